@@ -1,0 +1,89 @@
+// Package mysqltest gives tests private MySQL and MariaDB servers.
+package mysqltest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"daybook/test/tools"
+)
+
+// Versions lists the servers to test against: DAYBOOK_TEST_VERSIONS, or else 5.7 and 8.4.
+func Versions() []string {
+	return strings.Fields(cmp.Or(os.Getenv("DAYBOOK_TEST_VERSIONS"), "5.7 8.4"))
+}
+
+// Start starts a server that ends with the test, or skips the test under -short.
+// The version is 5.7, 8.0, 8.4, 9 or mariadb. The flags override the defaults.
+func Start(t testing.TB, version string, flags ...string) *Server {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs a MySQL server")
+	}
+	program, err := Install(version)
+	must(t, err)
+	s, err := Launch(program, flags...)
+	must(t, err)
+	s.Version = version
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+// Exec runs a script as the mysql client does, so DELIMITER is understood. It uses one fresh
+// session, in utf8mb4 and the server's time zone. The database may be "".
+func (s *Server) Exec(t testing.TB, database, script string) {
+	t.Helper()
+	dir, err := tools.Install("mysql-8.4")
+	must(t, err)
+	cmd := exec.Command(filepath.Join(dir, "bin", "mysql"), "--no-defaults", "--user=root", "--socket="+s.socket(),
+		"--comments", "--binary-mode", "--local-infile", "--default-character-set=utf8mb4", "--max-allowed-packet=256M")
+	if database != "" {
+		cmd.Args = append(cmd.Args, "--database="+database)
+	}
+	var complaint strings.Builder
+	// Servers that do not know the client's default collation would fall back to latin1.
+	cmd.Stdin, cmd.Stderr = strings.NewReader("SET NAMES utf8mb4;\n"+script), &complaint
+	if err := cmd.Run(); err != nil {
+		t.Fatalf("MySQL %s: %v: %.2000s\nin: %.500s", s.Version, err, complaint.String(), script)
+	}
+}
+
+// NewDatabase creates an empty database with the server's default character set, and returns its name.
+func (s *Server) NewDatabase(t testing.TB) string {
+	t.Helper()
+	name := fmt.Sprintf("db%d", s.databases.Add(1))
+	_, err := s.DB.Exec("CREATE DATABASE " + name)
+	must(t, err)
+	return name
+}
+
+// Stop shuts the server down cleanly and keeps its data.
+func (s *Server) Stop(t testing.TB) {
+	t.Helper()
+	must(t, s.shutDown())
+}
+
+// Resume starts a stopped server again, on the same port.
+func (s *Server) Resume(t testing.TB) {
+	t.Helper()
+	must(t, s.resume())
+}
+
+// Restart is Stop, then Resume.
+func (s *Server) Restart(t testing.TB) {
+	t.Helper()
+	s.Stop(t)
+	s.Resume(t)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

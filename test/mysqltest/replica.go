@@ -1,0 +1,67 @@
+package mysqltest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+var replicas atomic.Int64
+
+// StartReplica starts a server of the same version and flags that replicates all of s's log, by GTID,
+// and logs what it applies.
+func (s *Server) StartReplica(t testing.TB, flags ...string) *Server {
+	t.Helper()
+	id := fmt.Sprintf("--server-id=%d", 100+replicas.Add(1))
+	replica := Start(t, s.Version, slices.Concat(s.flags, []string{id}, flags)...)
+	by := "MASTER_AUTO_POSITION = 1, GET_MASTER_PUBLIC_KEY = 1"
+	switch s.Version {
+	case "5.7":
+		by = "MASTER_AUTO_POSITION = 1"
+	case "mariadb":
+		by = "MASTER_USE_GTID = slave_pos"
+	}
+	replica.replicate(t, fmt.Sprintf(`CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER = '%s',
+		MASTER_PASSWORD = '%s', MASTER_CONNECT_RETRY = 1, %s; START SLAVE`, s.Port, User, Password, by))
+	return replica
+}
+
+// PauseApplying makes a replica lag: it still fetches its source's log, but applies none of it.
+func (s *Server) PauseApplying(t testing.TB) {
+	t.Helper()
+	s.replicate(t, "STOP SLAVE SQL_THREAD")
+}
+
+// ResumeApplying undoes PauseApplying.
+func (s *Server) ResumeApplying(t testing.TB) {
+	t.Helper()
+	s.replicate(t, "START SLAVE SQL_THREAD")
+}
+
+// CatchUp waits until the replica has applied all that source has committed.
+func (s *Server) CatchUp(t testing.TB, source *Server) {
+	t.Helper()
+	executed, wait := "SELECT @@GLOBAL.gtid_executed", "SELECT WAIT_FOR_EXECUTED_GTID_SET(?, ?)"
+	if s.program.MariaDB {
+		executed, wait = "SELECT @@gtid_binlog_pos", "SELECT MASTER_GTID_WAIT(?, ?)"
+	}
+	var set string
+	must(t, source.DB.QueryRow(executed).Scan(&set))
+	var timedOut int
+	must(t, s.DB.QueryRow(wait, set, int(patience.Seconds())).Scan(&timedOut))
+	if timedOut != 0 {
+		t.Fatalf("the replica did not reach %s within %v", set, patience)
+	}
+}
+
+// replicate runs statements given in the wording of 5.7, which 8.4 no longer accepts.
+func (s *Server) replicate(t testing.TB, statements string) {
+	t.Helper()
+	if s.Version != "5.7" && !s.program.MariaDB {
+		statements = strings.NewReplacer("CHANGE MASTER", "CHANGE REPLICATION SOURCE", "MASTER", "SOURCE", "SLAVE", "REPLICA").Replace(statements)
+	}
+	_, err := s.DB.Exec(statements)
+	must(t, err)
+}

@@ -1,0 +1,38 @@
+// Package tools finds the repository, and installs the programs that tests run.
+package tools
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+)
+
+// Repository returns the root of the source tree.
+func Repository() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(file, "..", "..", "..")
+}
+
+// Dir returns the folder that holds the installed programs.
+func Dir() string {
+	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
+	return cmp.Or(os.Getenv("DAYBOOK_TEST_TOOLS"), filepath.Join(cache, "daybook"))
+}
+
+var installed sync.Map
+
+// Install returns the folder of a component of test/services/install, which it installs if need be.
+func Install(component string) (string, error) {
+	if _, done := installed.Load(component); !done {
+		script := filepath.Join(Repository(), "test", "services", "install")
+		if output, err := exec.Command(script, component).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("install %s: %w\n%s", component, err, output)
+		}
+		installed.Store(component, true)
+	}
+	return filepath.Join(Dir(), component), nil
+}
