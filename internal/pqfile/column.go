@@ -1,0 +1,156 @@
+package pqfile
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"sort"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"daybook/internal/row"
+)
+
+const (
+	// pageBytes of values fit, with their levels, in a 64 KiB block: Snappy's window, and its fastest case.
+	pageBytes = 60 << 10
+	pageRows  = 15_000
+	// maxValueBytes leaves a page room to grow under compression: Parquet counts its size in 31 bits.
+	maxValueBytes = 1700 << 20
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	protocol   = &thrift.CompactProtocol{}
+	spares     = sync.Pool{New: func() any { return new(row.Vector) }}
+)
+
+// column gathers one column of the open row group: full pages compressed, and the last one as it is.
+type column struct {
+	Field
+	page  page
+	pages chain
+	chunk chunk
+}
+
+func (c *column) add(v *row.Vector, first, end int, codec compress.Codec) error {
+	if c.Convert != nil {
+		spare := spares.Get().(*row.Vector)
+		defer func() {
+			if cap(spare.Data) <= 2*stepBytes {
+				spares.Put(spare)
+			}
+		}()
+		spare.Reset(&row.BytesType)
+		converted, err := c.Convert(v, first, end, spare)
+		if err != nil {
+			return err
+		}
+		if converted {
+			v, first, end = spare, 0, end-first
+		}
+	}
+	for first < end {
+		n := c.fitting(v, first, end)
+		if n == 0 && c.page.rows == 0 {
+			if n = 1; len(v.Bytes(first)) > maxValueBytes {
+				return fmt.Errorf("a value of %d bytes is more than a Parquet page holds; leave the column out", len(v.Bytes(first)))
+			}
+		}
+		if n > 0 {
+			c.page.add(&c.Type, v, first, first+n)
+			c.chunk.bounds.add(&c.Type, v, first, first+n)
+			first += n
+		}
+		if first < end || c.page.size() > pageBytes {
+			if err := c.endPage(codec); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fitting counts the rows from first on for which the open page has room.
+func (c *column) fitting(v *row.Vector, first, end int) int {
+	rows, room := min(end-first, pageRows-c.page.rows), pageBytes-len(c.page.values.b)
+	if c.Type.width > 0 {
+		return min(rows, room/c.Type.width)
+	}
+	start := offset(v, first)
+	return sort.Search(rows, func(n int) bool { return v.Ends[first+n]-start+4*(n+1) > room })
+}
+
+// headerEncoder spells page headers without allocating.
+type headerEncoder struct {
+	header  format.PageHeader
+	text    bytes.Buffer
+	encoder *thrift.Encoder
+}
+
+var headerEncoders = sync.Pool{New: func() any {
+	h := new(headerEncoder)
+	h.encoder = thrift.NewEncoder(protocol.NewWriter(&h.text))
+	return h
+}}
+
+func (c *column) endPage(codec compress.Codec) error {
+	if c.page.rows == 0 {
+		return nil
+	}
+	defer c.page.release()
+	body, err := c.page.body(&c.Type)
+	if err != nil {
+		return err
+	}
+	scratch := newBuffer(s2.MaxEncodedLen(len(body)))
+	defer scratch.release()
+	compressed, err := codec.Encode(scratch.b, body)
+	if err != nil {
+		return fmt.Errorf("compressing a page: %w", err)
+	}
+
+	h := headerEncoders.Get().(*headerEncoder)
+	defer headerEncoders.Put(h)
+	h.text.Reset()
+	h.header = format.PageHeader{
+		Type:                 format.DataPage,
+		UncompressedPageSize: int32(len(body)),
+		CompressedPageSize:   int32(len(compressed)),
+		DataPageHeader: thrift.New(format.DataPageHeader{
+			NumValues:               int32(c.page.rows),
+			Encoding:                format.Plain,
+			DefinitionLevelEncoding: format.RLE,
+			RepetitionLevelEncoding: format.RLE,
+			// A count is always written, so it has to be the true one.
+			Statistics: format.Statistics{NullCount: int64(c.page.nulls)},
+		}),
+	}
+	if err := h.encoder.Encode(&h.header); err != nil {
+		return fmt.Errorf("encoding a page header: %w", err)
+	}
+	for _, part := range [][]byte{h.text.Bytes(), compressed} {
+		c.chunk.crc = crc32.Update(c.chunk.crc, castagnoli, part)
+		c.pages.add(part)
+	}
+	c.chunk.rawSize += int64(h.text.Len() + len(body))
+	c.chunk.nulls += int64(c.page.nulls)
+	return nil
+}
+
+// endChunk moves the ended pages to out, which keeps any error, at this offset in the file.
+func (c *column) endChunk(out *bufio.Writer, offset int64) chunk {
+	for _, block := range c.pages.blocks {
+		_, _ = out.Write(block.b)
+	}
+	ended := c.chunk
+	ended.offset, ended.size = offset, int64(c.pages.size)
+	c.pages.release()
+	c.chunk = chunk{}
+	return ended
+}

@@ -1,0 +1,84 @@
+package pqfile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// createdBy has the form that Java readers must parse before they trust statistics. It must not start with
+// "parquet-mr": Hive shifts the INT96 timestamps of such files.
+const createdBy = "daybook version 1.0.0 (build parquet-go)"
+
+// group and chunk are what the footer will say, in a fraction of the memory of its own structs.
+type group struct {
+	rows   int
+	chunks []chunk
+}
+
+type chunk struct {
+	offset, size, rawSize, nulls int64
+	bounds                       bounds
+	crc                          uint32
+}
+
+var chunkEncodings = []format.Encoding{format.Plain, format.RLE}
+
+func (w *Writer) writeFooter(keys []format.KeyValue) (Summary, error) {
+	meta := w.metadata()
+	meta.KeyValueMetadata = keys
+	footer, err := thrift.Marshal(protocol, meta)
+	if err != nil {
+		return Summary{}, fmt.Errorf("encoding a Parquet footer: %w", err)
+	}
+	footer = append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...)
+	checksum := crc32.Checksum(footer, castagnoli)
+	if w.written == 0 {
+		footer = append([]byte(magic), footer...)
+	}
+	if _, err := w.out.Write(footer); err != nil {
+		return Summary{}, fmt.Errorf("writing a Parquet footer: %w", err)
+	}
+	w.written, w.groups = w.written+int64(len(footer)), nil
+	return Summary{Rows: meta.NumRows, Bytes: w.written, Checksum: checksum}, nil
+}
+
+func (w *Writer) metadata() *format.FileMetaData {
+	meta := &format.FileMetaData{
+		Version:   1,
+		CreatedBy: createdBy,
+		Schema:    []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(w.columns)))}},
+		RowGroups: make([]format.RowGroup, len(w.groups)),
+	}
+	for i := range w.columns {
+		meta.Schema = append(meta.Schema, w.columns[i].element())
+		meta.ColumnOrders = append(meta.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
+	}
+	for n, g := range w.groups {
+		to := &meta.RowGroups[n]
+		to.NumRows, to.FileOffset, to.Ordinal = int64(g.rows), g.chunks[0].offset, int16(n)
+		to.Columns = make([]format.ColumnChunk, len(g.chunks))
+		for i := range g.chunks {
+			c, field := &g.chunks[i], &w.columns[i].Field
+			low, high := c.bounds.plain(&field.Type)
+			to.Columns[i].MetaData = format.ColumnMetaData{
+				Type:                  field.Type.physical,
+				Encoding:              chunkEncodings,
+				PathInSchema:          []string{field.Name},
+				Codec:                 w.layout.Codec.CompressionCodec(),
+				NumValues:             to.NumRows,
+				TotalUncompressedSize: c.rawSize,
+				TotalCompressedSize:   c.size,
+				DataPageOffset:        c.offset,
+				Statistics:            format.Statistics{NullCount: c.nulls, MinValue: low, MaxValue: high},
+			}
+			to.TotalByteSize += c.rawSize
+			to.TotalCompressedSize += c.size
+		}
+		meta.NumRows += to.NumRows
+	}
+	return meta
+}

@@ -1,0 +1,219 @@
+// Package pqfile moves column vectors to and from Parquet without handling values one by one. It writes flat files
+// of optional columns in version-1 PLAIN pages, which every reader knows, and reads back only the state's own files.
+package pqfile
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"sort"
+	"sync"
+	"sync/atomic"
+
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/format"
+
+	"daybook/internal/row"
+)
+
+const (
+	magic = "PAR1"
+	// stepBytes of a batch are encoded at once, which bounds the memory for converted values.
+	stepBytes = 4 << 20
+	// workerBytes of values repay starting a goroutine.
+	workerBytes = 256 << 10
+)
+
+var errClosed = errors.New("the Parquet file is already closed")
+
+// Layout says how a file is cut and compressed.
+type Layout struct {
+	Codec compress.Codec
+	// A row group ends when its values, as row.Batch.Size counts them, reach GroupValues, or when its compressed
+	// pages reach GroupBytes. A group is held in memory until it ends.
+	GroupValues, GroupBytes int
+}
+
+// Writer writes one Parquet file. After an error the file is useless, and every later call fails.
+type Writer struct {
+	out     io.Writer
+	layout  Layout
+	columns []column
+	groups  []group
+	written int64
+	// rows and values measure the open row group.
+	rows, values int
+	err          error
+}
+
+// NewWriter starts a file. It writes nothing to out before the first row group ends, and never closes it.
+func NewWriter(out io.Writer, fields []Field, layout Layout) *Writer {
+	w := &Writer{out: out, layout: layout, columns: make([]column, len(fields))}
+	for i := range fields {
+		w.columns[i].Field = fields[i]
+	}
+	return w
+}
+
+// Write adds the rows of a batch.
+func (w *Writer) Write(b *row.Batch) error {
+	if w.err == nil {
+		w.err = w.write(b)
+	}
+	return w.err
+}
+
+func (w *Writer) write(b *row.Batch) error {
+	if err := w.checkShape(b); err != nil {
+		return err
+	}
+	for first, rows := 0, b.Len(); first < rows; {
+		room := min(stepBytes, w.layout.GroupValues-w.values, max(w.layout.GroupBytes-w.buffered(), w.layout.GroupBytes/8))
+		end := first + 1 + sort.Search(rows-first-1, func(n int) bool { return RangeSize(b, first, first+1+n) >= room })
+		size := RangeSize(b, first, end)
+		err := w.eachColumn(size, func(i int) error { return w.columns[i].add(&b.Columns[i], first, end, w.layout.Codec) })
+		if err != nil {
+			return err
+		}
+		w.rows, w.values, first = w.rows+end-first, w.values+size, end
+		if w.values >= w.layout.GroupValues || w.buffered() >= w.layout.GroupBytes {
+			if err := w.endGroup(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkShape refuses a batch whose values would land in the wrong rows or columns.
+func (w *Writer) checkShape(b *row.Batch) error {
+	if len(b.Columns) != len(w.columns) || len(b.Columns) == 0 {
+		return fmt.Errorf("a batch of %d columns was given to a Parquet file of %d", len(b.Columns), len(w.columns))
+	}
+	for i := range b.Columns {
+		v, c := &b.Columns[i], &w.columns[i]
+		held := len(v.Ends)
+		if v.IsInt {
+			held = len(v.Ints)
+		}
+		if v.IsInt != c.HeldAsInt || v.Len() != b.Len() || held != b.Len() {
+			return fmt.Errorf("column %q of a batch is of another type or length than the Parquet file expects", c.Name)
+		}
+	}
+	return nil
+}
+
+// RangeSize is row.Batch.Size for the rows from first up to end.
+func RangeSize(b *row.Batch, first, end int) int {
+	size := 9 * (end - first) * len(b.Columns)
+	for i := range b.Columns {
+		if v := &b.Columns[i]; !v.IsInt {
+			size += offset(v, end) - offset(v, first)
+		}
+	}
+	return size
+}
+
+// offset is where row i starts in v.Data.
+func offset(v *row.Vector, i int) int {
+	if i == 0 {
+		return 0
+	}
+	return v.Ends[i-1]
+}
+
+// eachColumn does the work for every column, on several goroutines where its size in bytes repays that.
+func (w *Writer) eachColumn(size int, work func(column int) error) error {
+	var next atomic.Int64
+	drain := func() error {
+		for i := int(next.Add(1)) - 1; i < len(w.columns); i = int(next.Add(1)) - 1 {
+			if err := work(i); err != nil {
+				return fmt.Errorf("column %q: %w", w.columns[i].Name, err)
+			}
+		}
+		return nil
+	}
+	if size < 2*workerBytes {
+		return drain()
+	}
+	errs := make([]error, min(runtime.GOMAXPROCS(0), len(w.columns), size/workerBytes))
+	var workers sync.WaitGroup
+	for i := 1; i < len(errs); i++ {
+		workers.Go(func() { errs[i] = drain() })
+	}
+	errs[0] = drain()
+	workers.Wait()
+	return errors.Join(errs...)
+}
+
+func (w *Writer) buffered() int {
+	size := 0
+	for i := range w.columns {
+		size += w.columns[i].pages.size + w.columns[i].page.size()
+	}
+	return size
+}
+
+// Size is about the size that the file has so far. Rows that do not yet fill a page count uncompressed.
+func (w *Writer) Size() int64 { return w.written + int64(w.buffered()) }
+
+// Flush ends the open row group, writes it out and frees its buffers.
+func (w *Writer) Flush() error {
+	if w.err == nil {
+		w.err = w.endGroup()
+	}
+	return w.err
+}
+
+// outputs gather the pieces of a row group into fewer writes. They are shared so that an idle Writer holds none.
+var outputs = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 256<<10) }}
+
+func (w *Writer) endGroup() error {
+	if w.rows == 0 {
+		return nil
+	}
+	pending := 0
+	for i := range w.columns {
+		pending += w.columns[i].page.size()
+	}
+	if err := w.eachColumn(pending, func(i int) error { return w.columns[i].endPage(w.layout.Codec) }); err != nil {
+		return err
+	}
+
+	out := outputs.Get().(*bufio.Writer)
+	defer outputs.Put(out)
+	defer out.Reset(nil)
+	out.Reset(w.out)
+	if w.written == 0 {
+		_, _ = out.WriteString(magic) // Flush reports every error
+		w.written = int64(len(magic))
+	}
+	g := group{rows: w.rows, chunks: make([]chunk, len(w.columns))}
+	for i := range w.columns {
+		g.chunks[i] = w.columns[i].endChunk(out, w.written)
+		w.written += g.chunks[i].size
+	}
+	w.groups, w.rows, w.values = append(w.groups, g), 0, 0
+	if err := out.Flush(); err != nil {
+		return fmt.Errorf("writing a Parquet row group: %w", err)
+	}
+	return nil
+}
+
+// Summary describes a finished file.
+type Summary struct {
+	Rows, Bytes int64
+	// Checksum is the CRC-32C of the footer. In a state file the footer holds that of every column chunk.
+	Checksum uint32
+}
+
+// Close writes the last row group and the footer, with these keys in it.
+func (w *Writer) Close(keys []format.KeyValue) (Summary, error) {
+	if err := w.Flush(); err != nil {
+		return Summary{}, err
+	}
+	w.err = errClosed
+	return w.writeFooter(keys)
+}
