@@ -19,32 +19,50 @@ type Program struct {
 	Path    string
 	Banner  string // what --version prints
 	MariaDB bool
+
+	env []string
 }
 
 // Install returns the server program of a version, which it installs if need be.
 func Install(version string) (Program, error) {
-	component, program := "mysql-"+version, "bin/mysqld"
-	if version == "mariadb" {
-		component, program = "mariadb", "usr/sbin/mariadbd"
+	if version != "mariadb" {
+		dir, err := tools.Install("mysql-" + version)
+		if err != nil {
+			return Program{}, err
+		}
+		return Inspect(filepath.Join(dir, "bin", "mysqld"))
 	}
-	dir, err := tools.Install(component)
+	dir, err := tools.Install("mariadb")
 	if err != nil {
 		return Program{}, err
 	}
-	return Inspect(filepath.Join(dir, program))
+	// The libraries that it needs are unpacked beside it.
+	libraries, err := filepath.Glob(filepath.Join(dir, "usr", "lib", "*-linux-gnu"))
+	if err != nil {
+		return Program{}, err
+	}
+	return Inspect(filepath.Join(dir, "usr", "sbin", "mariadbd"), "LD_LIBRARY_PATH="+strings.Join(libraries, ":"))
 }
 
-// Inspect learns what the server program at path is.
-func Inspect(path string) (Program, error) {
+// Inspect learns what the server program at path is. It will run with env added to the environment.
+func Inspect(path string, env ...string) (Program, error) {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return Program{}, err
 	}
-	banner, err := exec.Command(path, "--no-defaults", "--version").CombinedOutput()
+	p := Program{Path: path, env: env}
+	banner, err := p.command(path, "--no-defaults", "--version").CombinedOutput()
 	if err != nil {
 		return Program{}, fmt.Errorf("%s --version: %w\n%s", path, err, banner)
 	}
-	return Program{Path: path, Banner: string(bytes.TrimSpace(banner)), MariaDB: bytes.Contains(banner, []byte("MariaDB"))}, nil
+	p.Banner, p.MariaDB = string(bytes.TrimSpace(banner)), bytes.Contains(banner, []byte("MariaDB"))
+	return p, nil
+}
+
+func (p Program) command(path string, arguments ...string) *exec.Cmd {
+	cmd := exec.Command(path, arguments...)
+	cmd.Env = append(os.Environ(), p.env...)
+	return cmd
 }
 
 func (p Program) base() string { return filepath.Dir(filepath.Dir(p.Path)) }
@@ -98,9 +116,9 @@ func fixedAtInitialisation(flag string) bool {
 
 func (p Program) initialise(dir string, flags []string) error {
 	flags = append(p.storageFlags(dir), flags...)
-	cmd := exec.Command(p.Path, append(flags, "--initialize-insecure")...)
+	cmd := p.command(p.Path, append(flags, "--initialize-insecure")...)
 	if p.MariaDB {
-		cmd = exec.Command(filepath.Join(p.base(), "bin", "mariadb-install-db"),
+		cmd = p.command(filepath.Join(p.base(), "bin", "mariadb-install-db"),
 			append(flags, "--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve")...)
 	}
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -140,7 +139,7 @@ func (s *Server) start() error {
 	if err := os.RemoveAll(s.logFile()); err != nil {
 		return err
 	}
-	process, err := child.Start(exec.Command(s.program.Path, s.arguments()...))
+	process, err := child.Start(s.program.command(s.program.Path, s.arguments()...))
 	if err != nil {
 		return err
 	}
