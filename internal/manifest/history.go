@@ -1,0 +1,97 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"daybook/internal/row"
+)
+
+// History is a table's state at every kept position.
+type History struct {
+	// Schemas are by version. Schema is the newest version.
+	Schemas map[int]*row.Schema `json:"schemas"`
+	Schema  int                 `json:"schema"`
+	// Bases and Journal are in the order of their numbers.
+	Bases   []Base `json:"bases,omitempty"`
+	Journal []File `json:"journal,omitempty"`
+	// Forgotten is the number of the last change that retention has dropped from the journal.
+	Forgotten int64 `json:"forgotten,omitempty"`
+}
+
+// Break says why the journal alone does not lead from the base before to a base.
+type Break string
+
+// The breaks.
+const (
+	Truncated Break = "truncated"
+	Reread    Break = "reread"
+)
+
+// Base is a table's rows. With the changes numbered above ReplayAfter laid over them, they are the table's
+// state at any number from Seq on. The two differ where the rows were read at different moments.
+type Base struct {
+	Seq         int64     `json:"seq"`
+	ReplayAfter int64     `json:"replay_after"`
+	Time        time.Time `json:"time"`
+	Break       Break     `json:"break,omitempty"`
+	// SchemaBefore is the version that was the newest until the break.
+	SchemaBefore int    `json:"schema_before,omitempty"`
+	Files        []File `json:"files,omitempty"`
+	// Superseded marks a base whose files were let go, since no cut fell between it and the next.
+	Superseded bool `json:"superseded,omitempty"`
+}
+
+// File is an immutable Parquet file of the state.
+type File struct {
+	// Name is relative to the instance's folder.
+	Name     string `json:"name"`
+	Schema   int    `json:"schema"`
+	Rows     int64  `json:"rows"`
+	Bytes    int64  `json:"bytes"`
+	Checksum uint32 `json:"checksum"`
+	// FirstSeq and LastSeq bound the changes in a journal file.
+	FirstSeq int64 `json:"first_seq,omitempty"`
+	LastSeq  int64 `json:"last_seq,omitempty"`
+}
+
+// Files lists the files of every base and of the journal. A nil history has none.
+func (h *History) Files() []File {
+	if h == nil {
+		return nil
+	}
+	files := slices.Clone(h.Journal)
+	for _, base := range h.Bases {
+		files = append(files, base.Files...)
+	}
+	return files
+}
+
+// Clone gives a copy that later changes to h do not reach. Schemas and lists of a base's files are shared:
+// the first never change, and the second only grow.
+func (h *History) Clone() *History {
+	if h == nil {
+		return nil
+	}
+	clone := *h
+	clone.Schemas, clone.Bases, clone.Journal = maps.Clone(h.Schemas), slices.Clone(h.Bases), slices.Clone(h.Journal)
+	return &clone
+}
+
+// NewHistory starts a history with one schema, and neither base nor journal.
+func NewHistory(schema *row.Schema) *History {
+	return &History{Schemas: map[int]*row.Schema{1: schema}, Schema: 1}
+}
+
+// Newest is the schema in which changes are journalled now.
+func (h *History) Newest() *row.Schema { return h.Schemas[h.Schema] }
+
+// CountRows adds up the rows of files.
+func CountRows(files []File) int64 {
+	var rows int64
+	for _, file := range files {
+		rows += file.Rows
+	}
+	return rows
+}

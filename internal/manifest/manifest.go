@@ -1,0 +1,204 @@
+// Package manifest is what a checkpoint holds. These structs are the stored format: a change to what they
+// mean needs a new Version and a migration.
+package manifest
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"daybook/internal/gtid"
+	"daybook/internal/row"
+)
+
+// Version is the format of checkpoints and of the files that they name.
+const Version = 1
+
+// Manifest is all that Daybook knows at one position between two transactions.
+type Manifest struct {
+	Position gtid.Position `json:"position"`
+	// LogTime is the source's time up to which the log has been read.
+	LogTime time.Time `json:"log_time,omitzero"`
+	// Seq is the number of the last journalled change, over all tables.
+	Seq int64 `json:"seq"`
+	// Started is set once every table that was there at the first start has been read. No day closes before.
+	Started bool `json:"started,omitempty"`
+	// OpenDay is the day that the clock will close next.
+	OpenDay      string        `json:"open_day,omitempty"`
+	Tables       []*Table      `json:"tables"`
+	Prepared     []*Prepared   `json:"prepared,omitempty"`
+	Cuts         []*Cut        `json:"cuts,omitempty"`
+	Publications []Publication `json:"publications,omitempty"`
+	// Replay has the cuts of published days that lie ahead of the position, as they do after a restore.
+	Replay []*Cut `json:"replay,omitempty"`
+	// Shown says, by folder, how much of an open day has been published.
+	Shown map[string]Shown `json:"shown,omitempty"`
+	// Collations has each database's default, which a new table inherits.
+	Collations map[string]string `json:"collations,omitempty"`
+	// Salt keys the hashes that stand in for left-out keys, where no mask key is configured.
+	Salt []byte `json:"salt,omitempty"`
+}
+
+// Shown is the published part of an open day's partition.
+type Shown struct {
+	Seq   int64 `json:"seq"`
+	Parts int64 `json:"parts"`
+}
+
+// Prepared is an XA transaction that waits for its commit.
+type Prepared struct {
+	XID    string `json:"xid"`
+	Tables []Held `json:"tables,omitempty"`
+}
+
+// Held is what a prepared transaction did to one table.
+type Held struct {
+	Name row.TableName `json:"name"`
+	// Changes has only a journal. It is nil where they could not be kept: the commit then causes a re-read.
+	Changes     *History `json:"changes,omitempty"`
+	Fingerprint string   `json:"fingerprint,omitempty"`
+	Reason      string   `json:"reason,omitempty"`
+}
+
+// Cut is the end of a day. It is recorded once, and every replay and rebuild uses the record.
+type Cut struct {
+	Day      string        `json:"day"`
+	Position gtid.Position `json:"position"`
+	Time     time.Time     `json:"time"`
+	Seq      int64         `json:"seq"`
+	Tables   []CutTable    `json:"tables"`
+	// Closed is set by the checkpoint that commits the day's publications.
+	Closed bool `json:"closed,omitempty"`
+	// Announced is set once on_close has succeeded for the day.
+	Announced bool `json:"announced,omitempty"`
+	// Recorded is the time on Daybook's own clock.
+	Recorded time.Time `json:"recorded,omitzero"`
+}
+
+// CutTable is one table's share of a day: its changes numbered above After, up to the cut's Seq.
+type CutTable struct {
+	Name   row.TableName `json:"name"`
+	After  int64         `json:"after"`
+	Schema int           `json:"schema"`
+	// First marks the table's first day.
+	First bool `json:"first,omitempty"`
+	// Created marks the first day of a table that has no earlier history.
+	Created bool `json:"created,omitempty"`
+	// Inexact says why the rows may differ from the source's at the cut.
+	Inexact string `json:"inexact,omitempty"`
+	// Missing says why the table has no partition.
+	Missing string `json:"missing,omitempty"`
+}
+
+// Publication is the intent to move a staged file or folder to its place. While Staged is there, it has not
+// happened; what is at Target says nothing, since Hive moves published files away.
+type Publication struct {
+	Staged string `json:"staged"`
+	// Target is relative to the lake's root.
+	Target string `json:"target"`
+}
+
+// Files yields every state file that the manifest names.
+func (m *Manifest) Files() iter.Seq[File] {
+	var histories []*History
+	for _, table := range m.Tables {
+		histories = append(histories, table.History)
+		if table.Read != nil {
+			histories = append(histories, table.Read.History)
+		}
+	}
+	for _, prepared := range m.Prepared {
+		for _, held := range prepared.Tables {
+			histories = append(histories, held.Changes)
+		}
+	}
+	return func(yield func(File) bool) {
+		for _, history := range histories {
+			for _, file := range history.Files() {
+				if !yield(file) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Clone gives a copy that later changes to m do not reach. Prepared transactions, and the tables of a cut,
+// never change and are shared.
+func (m *Manifest) Clone() *Manifest {
+	clone := *m
+	clone.Position = m.Position.Clone()
+	clone.Prepared, clone.Publications, clone.Replay = slices.Clone(m.Prepared), slices.Clone(m.Publications), slices.Clone(m.Replay)
+	clone.Shown, clone.Collations = maps.Clone(m.Shown), maps.Clone(m.Collations)
+	clone.Tables, clone.Cuts = make([]*Table, len(m.Tables)), make([]*Cut, len(m.Cuts))
+	for i, table := range m.Tables {
+		clone.Tables[i] = table.Clone()
+	}
+	for i, cut := range m.Cuts {
+		clone.Cuts[i] = copyOf(cut)
+	}
+	return &clone
+}
+
+// Table finds a table by name, or gives nil. Tables are kept in the order of their names.
+func (m *Manifest) Table(name row.TableName) *Table {
+	if i, found := m.Place(name); found {
+		return m.Tables[i]
+	}
+	return nil
+}
+
+// Place is where a table is, or would be, in Tables.
+func (m *Manifest) Place(name row.TableName) (int, bool) {
+	return slices.BinarySearchFunc(m.Tables, name, func(t *Table, name row.TableName) int { return t.Name.Compare(name) })
+}
+
+// Cut finds a kept day's cut, or gives nil.
+func (m *Manifest) Cut(day string) *Cut {
+	if i := slices.IndexFunc(m.Cuts, func(c *Cut) bool { return c.Day == day }); i >= 0 {
+		return m.Cuts[i]
+	}
+	return nil
+}
+
+// LastDay is the latest day that has been cut, or "".
+func (m *Manifest) LastDay() string {
+	if all := slices.Concat(m.Cuts, m.Replay); len(all) > 0 {
+		return all[len(all)-1].Day
+	}
+	return ""
+}
+
+// Unclosed is the oldest cut whose day has yet to be published, or nil.
+func (m *Manifest) Unclosed() *Cut {
+	if i := slices.IndexFunc(m.Cuts, func(c *Cut) bool { return !c.Closed }); i >= 0 {
+		return m.Cuts[i]
+	}
+	return nil
+}
+
+// OpenCut is the cut that would end a day at the manifest's position.
+func (m *Manifest) OpenCut(day string) *Cut {
+	cut := &Cut{Day: day, Position: m.Position.Clone(), Time: m.LogTime, Seq: m.Seq}
+	for _, t := range m.Tables {
+		if t.Fingerprint == "" || t.Dropped {
+			continue
+		}
+		share := CutTable{Name: t.Name}
+		switch {
+		case t.Stopped != "":
+			share.Missing = "stopped: " + t.Stopped
+		case t.History == nil:
+			share.Missing = "its first read had not ended"
+		default:
+			share.After, share.Schema, share.Inexact = t.OpenAfter, t.History.Schema, t.Inexact
+			share.First, share.Created = !t.HadFirstDay, !t.HadFirstDay && t.Created
+			if t.Doubt != nil {
+				share.Inexact = t.Doubt.Reason
+			}
+		}
+		cut.Tables = append(cut.Tables, share)
+	}
+	return cut
+}

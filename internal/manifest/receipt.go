@@ -1,0 +1,49 @@
+package manifest
+
+import (
+	"time"
+
+	"daybook/internal/gtid"
+)
+
+// Receipt is published last of a day's files, and says what the day holds. Its keys are a promise to users.
+type Receipt struct {
+	Day string `json:"day"`
+	gtid.Position
+	CutTime time.Time `json:"cut_time"`
+	// Tables has the partitions, by the output's name.
+	Tables map[string]Partition `json:"tables"`
+	// Missing says why an output that was due has no partition.
+	Missing map[string]string `json:"missing,omitempty"`
+	// NotDue lists the outputs that by their config have no partition this day.
+	NotDue []string `json:"not_due,omitempty"`
+}
+
+// Partition describes one published folder.
+type Partition struct {
+	Path          string   `json:"path"`
+	Rows          int64    `json:"rows"`
+	Files         []string `json:"files"`
+	Bytes         int64    `json:"bytes"`
+	Checksum      string   `json:"checksum"`
+	Exact         bool     `json:"exact"`
+	Reason        string   `json:"reason,omitempty"`
+	LateRows      int64    `json:"late_rows"`
+	AlteredValues int64    `json:"altered_values"`
+	// WithLate marks a partition that was rebuilt from a later state than the cut's.
+	WithLate bool `json:"with_late,omitempty"`
+}
+
+// Faults says, by output, why a partition is missing or inexact.
+func (r *Receipt) Faults() map[string]string {
+	faults := map[string]string{}
+	for name, reason := range r.Missing {
+		faults[name] = "not published: " + reason
+	}
+	for name, partition := range r.Tables {
+		if !partition.Exact {
+			faults[name] = "inexact: " + partition.Reason
+		}
+	}
+	return faults
+}
