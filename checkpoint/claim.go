@@ -1,0 +1,185 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"daybook/internal/fault"
+)
+
+// ClaimOptions describe an owner to others.
+type ClaimOptions struct {
+	// Serves says that it answers requests.
+	Serves bool
+	// Status, if set, gives what each renewal of the lease carries. Claim calls it too.
+	Status func() json.RawMessage
+	// TTL is how long the lease lasts without renewal. The default is 30 seconds.
+	TTL time.Duration
+}
+
+const defaultTTL = 30 * time.Second
+
+// epoch names a claimant's folder. The random tag makes sure that no one ever makes a folder of the same name.
+type epoch struct {
+	number int64
+	folder string
+}
+
+// epochs lists the claimants' folders, oldest first.
+func (l *Lake) epochs(ctx context.Context) ([]epoch, error) {
+	entries, err := l.list(ctx, l.path(epochsDir))
+	var epochs []epoch
+	for _, entry := range entries {
+		digits, _, _ := strings.Cut(entry.Name, "-")
+		if number, err := strconv.ParseInt(digits, 10, 64); err == nil && entry.IsDir {
+			epochs = append(epochs, epoch{number, entry.Name})
+		}
+	}
+	slices.SortStableFunc(epochs, func(a, b epoch) int { return cmp.Compare(a.number, b.number) })
+	return epochs, err
+}
+
+var errRival = errors.New("another process is claiming the lake")
+
+// Claim makes this process the owner, fences all earlier ones and adopts what they had staged. It fails with
+// ErrHeld while a live process owns the lake. Read the checkpoint only afterwards.
+func (l *Lake) Claim(ctx context.Context, options ClaimOptions) (*Owner, error) {
+	if err := checkElement("an instance", strings.TrimPrefix(l.dir, instancesDir+"/")); err != nil {
+		return nil, fault.With(fault.Setup, err)
+	}
+	options.TTL = cmp.Or(options.TTL, defaultTTL)
+	for {
+		owner, err := l.tryClaim(ctx, options)
+		if errors.Is(err, ErrFenced) {
+			return nil, fmt.Errorf("%w: %w", ErrHeld, err)
+		} else if !errors.Is(err, errRival) {
+			return owner, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(rand.N(100 * time.Millisecond)):
+		}
+	}
+}
+
+func (l *Lake) tryClaim(ctx context.Context, options ClaimOptions) (*Owner, error) {
+	epochs, err := l.epochs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if lease, err := l.liveLease(ctx, epochs); err != nil {
+		return nil, err
+	} else if lease != nil {
+		return nil, fmt.Errorf("%w: process %d on %s", ErrHeld, lease.PID, lease.Host)
+	}
+	// The marker refuses a newer format before anything is changed, and keeps epochs rising if their folder is lost.
+	marker, err := l.readMarker(ctx)
+	if err != nil && !errors.Is(err, ErrDamaged) {
+		return nil, err
+	}
+	number := marker.Epoch + 1
+	if len(epochs) > 0 {
+		number = max(number, epochs[len(epochs)-1].number+1)
+	} else if err := l.store.MkdirAll(ctx, l.path(epochsDir)); err != nil {
+		return nil, err
+	}
+	mine := epoch{number, fmt.Sprintf("%d-%016x", number, rand.Uint64())}
+	o := &Owner{
+		lake: l, epoch: mine, dir: l.path(epochsDir, mine.folder), options: options, now: time.Now,
+		leasing: make(chan struct{}, 1), summaries: map[int64]*summary{}, files: map[string]bool{},
+	}
+	older, err := o.stand(ctx)
+	if err != nil {
+		if errors.Is(err, errRival) {
+			err = cmp.Or(l.store.RemoveAll(ctx, o.dir), err)
+		}
+		return nil, err
+	}
+	if err := o.takeOver(ctx, older); err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// stand shows this claimant to others and only then looks for them, so of any two, at least one sees the other.
+// It wins if all the others are older and dead, and gives those. A winner's folder is moved only by a higher winner.
+func (o *Owner) stand(ctx context.Context) ([]epoch, error) {
+	if err := o.lake.store.Mkdir(ctx, o.dir); err != nil {
+		return nil, err
+	}
+	if err := o.renew(ctx); err != nil {
+		return nil, err
+	}
+	others, err := o.lake.epochs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	others = slices.DeleteFunc(others, func(e epoch) bool { return e == o.epoch })
+	if len(others) > 0 && others[len(others)-1].number >= o.epoch.number {
+		return nil, errRival
+	}
+	lease, err := o.lake.liveLease(ctx, others)
+	if lease != nil {
+		return nil, errRival
+	}
+	return others, err
+}
+
+// takeOver moves the older epochs into this one's folder, where a successor will find them if it stops half way.
+// The newest goes first: it must be fenced before it can find staged work gone, and take that for published.
+func (o *Owner) takeOver(ctx context.Context, older []epoch) error {
+	if len(older) == 0 {
+		return o.checkFence(ctx)
+	}
+	if err := o.lake.store.Mkdir(ctx, o.path(olderDir)); err != nil {
+		return o.orFenced(ctx, err)
+	}
+	var waiting []string
+	for _, e := range slices.Backward(older) {
+		err := o.lake.store.Rename(ctx, o.lake.path(epochsDir, e.folder), o.path(olderDir, e.folder))
+		if err := o.unlessGone(ctx, err); err != nil {
+			return err
+		}
+		waiting = append(waiting, e.folder)
+	}
+	for i := 0; i < len(waiting); i++ {
+		inner, err := o.adopt(ctx, waiting[i], olderDir)
+		if err != nil {
+			return err
+		}
+		waiting = append(waiting, inner...)
+		if _, err := o.adopt(ctx, waiting[i], stagedDir); err != nil {
+			return err
+		}
+	}
+	// With their files gone, not even a rename that the kernel had begun before the move can succeed.
+	if err := o.lake.store.RemoveAll(ctx, o.path(olderDir)); err != nil {
+		return err
+	}
+	return o.checkFence(ctx)
+}
+
+// adopt moves all that is in one folder of an older epoch to the same folder of this one, and gives the names.
+func (o *Owner) adopt(ctx context.Context, olderEpoch, dir string) ([]string, error) {
+	entries, err := o.lake.list(ctx, o.path(olderDir, olderEpoch, dir))
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		if err := o.moveOut(ctx, o.path(olderDir, olderEpoch, dir, entry.Name), o.path(dir, entry.Name)); err != nil {
+			return nil, o.orFenced(ctx, err)
+		}
+		names = append(names, entry.Name)
+	}
+	return names, nil
+}

@@ -1,0 +1,102 @@
+// Package checkpoint saves and loads an instance's checkpoints, and lets one process at a time own its folder:
+//
+//	_daybook/<name>/
+//	    checkpoints/<id>.json    the commits
+//	    newest.json              the newest id, so that a lost checkpoint is noticed
+//	    state/                   the files that checkpoints name
+//	    receipts/<day>.json
+//	    epochs/<number>-<tag>/   the owner's lease, staged work and requests
+//
+// An owner changes anything outside its epoch's folder only by a rename into or out of that folder. Its successor
+// moves the folder away, and from then on each of those renames fails.
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"daybook/internal/store"
+)
+
+var (
+	// ErrFenced means that another process has taken the lake over.
+	ErrFenced = errors.New("another process has taken over the lake")
+	// ErrHeld means that a live process owns the lake.
+	ErrHeld = errors.New("another process owns the lake")
+	// ErrNoOwner means that no live owner takes requests. A request that it had taken may or may not have been done.
+	ErrNoOwner = errors.New("no running process takes requests for the lake")
+	// ErrDamaged means that a checkpoint is missing or not as it was written.
+	ErrDamaged = errors.New("the lake is damaged")
+)
+
+const (
+	instancesDir   = "_daybook"
+	checkpointsDir = "checkpoints"
+	markerFile     = "newest.json"
+	stateDir       = "state"
+	receiptsDir    = "receipts"
+	epochsDir      = "epochs"
+)
+
+// Lake is one instance's folder. Its methods are what anyone may do without owning it.
+type Lake struct {
+	store store.Store
+	dir   string
+}
+
+// NewLake gives the instance of that name, which must be one element of a path.
+func NewLake(s store.Store, name string) *Lake {
+	return &Lake{store: s, dir: instancesDir + "/" + name}
+}
+
+// path does not clean its result, so that the store refuses a name that climbs out of the folder.
+func (l *Lake) path(elements ...string) string { return l.dir + "/" + strings.Join(elements, "/") }
+
+// Open opens a file by its name relative to the instance's folder.
+func (l *Lake) Open(ctx context.Context, name string) (store.File, error) {
+	return l.store.Open(ctx, l.path(name))
+}
+
+// Path is where a file of the instance's folder is, relative to the root.
+func (l *Lake) Path(name string) string { return l.path(name) }
+
+// ReceiptPath is where a day's receipt is, relative to the root.
+func (l *Lake) ReceiptPath(day string) string { return l.path(receiptsDir, day+".json") }
+
+// Receipt reads a day's receipt. The error matches fs.ErrNotExist where there is none.
+func (l *Lake) Receipt(ctx context.Context, day string) ([]byte, error) {
+	return store.ReadFile(ctx, l.store, l.ReceiptPath(day))
+}
+
+// Receipts lists the days that have a receipt, oldest first.
+func (l *Lake) Receipts(ctx context.Context) ([]string, error) {
+	entries, err := l.list(ctx, l.path(receiptsDir))
+	var days []string
+	for _, entry := range entries {
+		if day, ok := strings.CutSuffix(entry.Name, ".json"); ok && !entry.IsDir {
+			days = append(days, day)
+		}
+	}
+	return days, err
+}
+
+// list takes a missing folder for an empty one.
+func (l *Lake) list(ctx context.Context, dir string) ([]store.Entry, error) {
+	entries, err := l.store.List(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// checkElement refuses what is not one element of a path.
+func checkElement(what, name string) error {
+	if !fs.ValidPath(name) || name == "." || path.Base(name) != name {
+		return fmt.Errorf("%q cannot be the name of %s: %w", name, what, fs.ErrInvalid)
+	}
+	return nil
+}

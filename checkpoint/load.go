@@ -1,0 +1,132 @@
+package checkpoint
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+	"daybook/internal/store"
+)
+
+// Saved is a checkpoint.
+type Saved struct {
+	ID       int64
+	Time     time.Time
+	Manifest *manifest.Manifest
+}
+
+// CheckpointPath is where a checkpoint is, relative to the root. The names sort as the ids do.
+func (l *Lake) CheckpointPath(id int64) string { return l.path(checkpointsDir, checkpointFile(id)) }
+
+func checkpointFile(id int64) string { return fmt.Sprintf("%010d.json", id) }
+
+// List gives the ids of the checkpoints that are there, sound or not, oldest first.
+func (l *Lake) List(ctx context.Context) ([]int64, error) {
+	entries, err := l.list(ctx, l.path(checkpointsDir))
+	var ids []int64
+	for _, entry := range entries {
+		id, err := strconv.ParseInt(strings.TrimSuffix(entry.Name, ".json"), 10, 64)
+		if err == nil && id > 0 && entry.Name == checkpointFile(id) {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids, err
+}
+
+// Load reads one checkpoint. The error matches fs.ErrNotExist where there is none of that id, and ErrDamaged
+// where it is not as it was written.
+func (l *Lake) Load(ctx context.Context, id int64) (*Saved, error) {
+	name := l.CheckpointPath(id)
+	r, err := l.readRecord(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.Setupf("there is no checkpoint %d (%w): `daybook checkpoints` lists those that are kept", id, err)
+	} else if err != nil {
+		return nil, err
+	}
+	if r.ID != id {
+		return nil, damaged(name, fmt.Errorf("holds checkpoint %d", r.ID))
+	}
+	saved := &Saved{ID: id, Time: r.Time, Manifest: new(manifest.Manifest)}
+	if err := json.Unmarshal(r.Manifest, saved.Manifest); err != nil {
+		return nil, damaged(name, fmt.Errorf("cannot be understood (%w)", err))
+	}
+	return saved, nil
+}
+
+// Latest reads the newest checkpoint, or gives nil in a lake that never had one. It never falls back to an older one.
+func (l *Lake) Latest(ctx context.Context) (*Saved, error) {
+	for missing := int64(0); ; {
+		id, err := l.newestID(ctx)
+		if err != nil || id == 0 {
+			return nil, err
+		}
+		if id == missing {
+			return nil, l.lost(id)
+		}
+		saved, err := l.Load(ctx, id)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return saved, err
+		}
+		missing = id // unless a busy owner has since saved newer ones and collected it
+	}
+}
+
+func (l *Lake) lost(id int64) error {
+	return damaged(l.CheckpointPath(id), errors.New("is the newest checkpoint and is missing"))
+}
+
+// newestID is the id of the newest checkpoint ever saved, whether or not it is still there, or 0.
+func (l *Lake) newestID(ctx context.Context) (int64, error) {
+	marker, err := l.readMarker(ctx)
+	if err != nil {
+		return 0, err
+	}
+	ids, err := l.List(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if len(ids) > 0 {
+		return max(marker.ID, ids[len(ids)-1]), nil
+	}
+	days, err := l.Receipts(ctx)
+	if err != nil || marker.ID == 0 && len(days) == 0 {
+		return 0, err
+	}
+	// The owner may have saved its first checkpoint since the list above.
+	if ids, err = l.List(ctx); err != nil {
+		return 0, err
+	} else if len(ids) > 0 {
+		return ids[len(ids)-1], nil
+	}
+	return 0, fault.Setupf("%w: %s has been in use, but every checkpoint in %s is missing; put them back from a backup, check with "+
+		"`daybook checkpoints` and use `daybook restore ID`, or move %[2]s away to start again with a first read",
+		ErrDamaged, l.dir, l.path(checkpointsDir))
+}
+
+// readMarker gives the zero record where there is no marker. It is written after its checkpoint, so it may be behind.
+func (l *Lake) readMarker(ctx context.Context) (record, error) {
+	marker, err := l.readRecord(ctx, l.path(markerFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return record{}, nil
+	}
+	return marker, err
+}
+
+func (l *Lake) readRecord(ctx context.Context, name string) (record, error) {
+	stored, err := store.ReadFile(ctx, l.store, name)
+	if errors.Is(err, store.ErrCorrupt) {
+		return record{}, damaged(name, fmt.Errorf("cannot be read (%w)", err))
+	} else if err != nil {
+		return record{}, err
+	}
+	return decodeRecord(name, stored)
+}

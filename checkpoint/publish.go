@@ -1,0 +1,104 @@
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+)
+
+// NewStage gives a name for Publication.Staged that no epoch has used or will use.
+func (o *Owner) NewStage() string { return fmt.Sprintf("%s-%d", o.epoch.folder, o.serial.Add(1)) }
+
+// StageFile writes a file in a staged folder. With file "", the staged thing is itself the file.
+func (o *Owner) StageFile(ctx context.Context, stage, file string, content *io.SectionReader) error {
+	if err := checkElement("a stage", stage); err != nil {
+		return err
+	}
+	if file == "" {
+		return o.write(ctx, o.path(stagedDir, stage), content)
+	}
+	return o.write(ctx, o.path(stagedDir, stage, file), content)
+}
+
+// Publish moves what is staged to its target, in place of whatever is there. Call it only once a checkpoint holds
+// the publication. Where the staged thing is gone it has been published before, and nothing is done.
+func (o *Owner) Publish(ctx context.Context, publication manifest.Publication) error {
+	if err := cmp.Or(checkElement("a stage", publication.Staged), o.lake.CheckTarget(publication.Target)); err != nil {
+		return err
+	}
+	staged := o.path(stagedDir, publication.Staged)
+	if _, err := o.lake.store.Stat(ctx, staged); err != nil {
+		return o.unlessGone(ctx, err)
+	}
+	err := o.moveOut(ctx, staged, publication.Target)
+	if !errors.Is(err, fs.ErrExist) {
+		return o.orFenced(ctx, err)
+	}
+	// The old folder is deleted last, to keep short the moment in which there is neither.
+	old := o.newTemporary()
+	if err = o.unlessGone(ctx, o.lake.store.Rename(ctx, publication.Target, old)); err == nil {
+		err = o.moveOut(ctx, staged, publication.Target)
+	}
+	if err == nil {
+		err = o.lake.store.RemoveAll(ctx, old)
+	}
+	if err != nil {
+		o.noteLitter(old)
+	}
+	return o.orFenced(ctx, err)
+}
+
+// CheckTarget refuses a place where publishing would replace the root or any instance's own files.
+func (l *Lake) CheckTarget(target string) error {
+	if !fs.ValidPath(target) || target == "." {
+		return fault.Setupf("cannot publish to %q, which is not a path below the lake's root: change lake.path", target)
+	}
+	if strings.HasPrefix(target, l.path(receiptsDir)+"/") {
+		return nil
+	}
+	for element := range strings.SplitSeq(target, "/") {
+		if strings.EqualFold(element, instancesDir) {
+			return fault.Setupf("cannot publish to %q, since %s holds Daybook's own state: change lake.path or the table's `as`", target, instancesDir)
+		}
+	}
+	return nil
+}
+
+// DropStage removes something staged that will not be published.
+func (o *Owner) DropStage(ctx context.Context, stage string) error {
+	if err := checkElement("a stage", stage); err != nil {
+		return err
+	}
+	return o.dropStages(ctx, []string{o.path(stagedDir, stage)})
+}
+
+// DropStages removes all that is staged, by this owner or earlier ones, except for keep.
+func (o *Owner) DropStages(ctx context.Context, keep []manifest.Publication) error {
+	entries, err := o.lake.list(ctx, o.path(stagedDir))
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, entry := range entries {
+		if !slices.ContainsFunc(keep, func(p manifest.Publication) bool { return p.Staged == entry.Name }) {
+			names = append(names, o.path(stagedDir, entry.Name))
+		}
+	}
+	return o.dropStages(ctx, names)
+}
+
+// dropStages moves each away whole, so that no one can adopt half a folder.
+func (o *Owner) dropStages(ctx context.Context, names []string) error {
+	if err := o.remove(ctx, names); err != nil {
+		return err
+	}
+	return o.checkFence(ctx)
+}

@@ -1,0 +1,255 @@
+package store_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"daybook/internal/store"
+	"daybook/internal/store/storetest"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t testing.TB, what string, err, want error) {
+	t.Helper()
+	if !errors.Is(err, want) {
+		t.Errorf("%s: got %v, want %v", what, err, want)
+	}
+}
+
+func wantTree(t testing.TB, s store.Store, want map[string]string) {
+	t.Helper()
+	if got := storetest.Tree(t, s, "."); !maps.Equal(got, want) {
+		t.Errorf("the store holds %q, want %q", got, want)
+	}
+}
+
+func text(content string) *io.SectionReader { return store.Bytes([]byte(content)) }
+
+func noise(size int) []byte {
+	content := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{byte(size)}).Read(content)
+	return content
+}
+
+func onEachStore(t *testing.T, test func(*testing.T, store.Store)) {
+	t.Helper()
+	t.Run("local", func(t *testing.T) { test(t, storetest.Local(t)) })
+	t.Run("hdfs", func(t *testing.T) { test(t, storetest.HDFS(t)) })
+}
+
+func TestPutAndList(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		ctx := t.Context()
+		const odd = "dt=2020-06-14 %3A 订单 #?*"
+		must(t, s.MkdirAll(ctx, "a/"+odd))
+		must(t, s.MkdirAll(ctx, "a/"+odd))
+		must(t, s.Mkdir(ctx, "a"))
+		must(t, s.Put(ctx, "a/z", text("last")))
+		must(t, s.Put(ctx, "a/_SUCCESS", text("")))
+		entries, err := s.List(ctx, "a")
+		must(t, err)
+		var got []string
+		for _, entry := range entries {
+			got = append(got, fmt.Sprint(entry.Name, "|", entry.IsDir, "|", entry.Size))
+			if time.Since(entry.ModTime).Abs() > time.Hour {
+				t.Errorf("%s was changed at %v", entry.Name, entry.ModTime)
+			}
+		}
+		if want := "_SUCCESS|false|0," + odd + "|true|0,z|false|4"; strings.Join(got, ",") != want {
+			t.Errorf("listed %q, want %q", got, want)
+		}
+		if entry, err := s.Stat(ctx, "a/z"); err != nil || entry != entries[2] {
+			t.Errorf("Stat gave %v, %v; List gave %v", entry, err, entries[2])
+		}
+		wantTree(t, s, map[string]string{"a/z": "last", "a/_SUCCESS": "", "a/" + odd + "/": ""})
+	})
+}
+
+func TestRefusalsChangeNothing(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		ctx := t.Context()
+		for _, dir := range []string{"dir", "other"} {
+			must(t, s.Mkdir(ctx, dir))
+			must(t, s.Put(ctx, dir+"/file", text(dir)))
+		}
+		must(t, s.Put(ctx, "file", text("kept")))
+		before := storetest.Tree(t, s, ".")
+		open := func(name string) error { _, err := s.Open(ctx, name); return err }
+		list := func(name string) error { _, err := s.List(ctx, name); return err }
+		stat := func(name string) error { _, err := s.Stat(ctx, name); return err }
+		for want, cases := range map[error]map[string]error{
+			fs.ErrExist: {
+				"put over a file":         s.Put(ctx, "file", text("new")),
+				"put the same again":      s.Put(ctx, "file", text("kept")),
+				"put over a folder":       s.Put(ctx, "dir", text("new")),
+				"mkdir over a file":       s.Mkdir(ctx, "file"),
+				"mkdirall over a file":    s.MkdirAll(ctx, "file"),
+				"rename over full folder": s.Rename(ctx, "dir", "other"),
+				"rename folder over file": s.Rename(ctx, "dir", "file"),
+				"rename file over folder": s.Rename(ctx, "file", "dir"),
+			},
+			fs.ErrNotExist: {
+				"put without a parent":    s.Put(ctx, "no/file", text("new")),
+				"mkdir without a parent":  s.Mkdir(ctx, "no/dir"),
+				"rename without a parent": s.Rename(ctx, "file", "no/file"),
+				"rename of nothing":       s.Rename(ctx, "no", "file"),
+				"open":                    open("no"),
+				"list":                    list("no"),
+				"stat":                    stat("no/file"),
+			},
+			fs.ErrInvalid: {
+				"put above the root": s.Put(ctx, "../file", text("new")),
+				"absolute name":      stat("/file"),
+				"remove the root":    s.RemoveAll(ctx, "."),
+				"remove no name":     s.RemoveAll(ctx, ""),
+				"rename the root":    s.Rename(ctx, ".", "dir/root"),
+				"rename into itself": s.Rename(ctx, "dir", "dir/inner"),
+				"open a folder":      open("dir"),
+				"list a file":        list("file"),
+				"name too long":      s.Mkdir(ctx, strings.Repeat("x", 300)),
+			},
+		} {
+			for what, err := range cases {
+				wantError(t, what, err, want)
+			}
+		}
+		wantTree(t, s, before)
+	})
+}
+
+func TestRenameAndRemove(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		ctx := t.Context()
+		must(t, s.MkdirAll(ctx, "a/b"))
+		must(t, s.Mkdir(ctx, "empty"))
+		must(t, s.Put(ctx, "a/b/file", text("old")))
+		must(t, s.Put(ctx, "new", text("newer")))
+		must(t, s.Rename(ctx, "new", "a/b/file"))
+		must(t, s.Rename(ctx, "a", "empty"))
+		wantTree(t, s, map[string]string{"empty/b/file": "newer"})
+		must(t, s.RemoveAll(ctx, "empty/b"))
+		must(t, s.RemoveAll(ctx, "empty/b/file"))
+		wantTree(t, s, map[string]string{"empty/": ""})
+	})
+}
+
+func TestOnePutWins(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		results := make([]error, 6)
+		var group sync.WaitGroup
+		for i := range results {
+			group.Go(func() { results[i] = s.Put(t.Context(), "claim", text(fmt.Sprint(i))) })
+		}
+		group.Wait()
+		winners := ""
+		for i, err := range results {
+			if err == nil {
+				winners += fmt.Sprint(i)
+			} else {
+				wantError(t, "a loser", err, fs.ErrExist)
+			}
+		}
+		wantTree(t, s, map[string]string{"claim": winners})
+	})
+}
+
+func TestConcurrentReadsMatchTheContent(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		content := noise(3<<20 + 17)
+		must(t, s.Put(t.Context(), "file", store.Bytes(content)))
+		file, err := s.Open(t.Context(), "file")
+		must(t, err)
+		var group sync.WaitGroup
+		for seed := range uint64(4) {
+			group.Go(func() {
+				random := rand.New(rand.NewPCG(seed, 0))
+				for range 40 {
+					offset, size := random.Int64N(file.Size()+1000), 1+random.IntN(1<<random.IntN(22))
+					got, want := make([]byte, size), make([]byte, size)
+					n, err := file.ReadAt(got, offset)
+					wantN, wantErr := bytes.NewReader(content).ReadAt(want, offset)
+					if n != wantN || !errors.Is(err, wantErr) || !bytes.Equal(got[:n], want[:wantN]) {
+						t.Errorf("%d bytes at %d: got %d, %v; want %d, %v and the same bytes", size, offset, n, err, wantN, wantErr)
+					}
+				}
+			})
+		}
+		group.Wait()
+		must(t, file.Close())
+		_, err = file.ReadAt(make([]byte, 1), 0)
+		wantError(t, "read after close", err, fs.ErrClosed)
+	})
+}
+
+func TestAnOpenFileNeverGivesItsReplacement(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		must(t, s.Put(t.Context(), "file", text("old")))
+		file, err := s.Open(t.Context(), "file")
+		must(t, err)
+		defer func() { _ = file.Close() }()
+		must(t, s.Put(t.Context(), "next", text("newer")))
+		must(t, s.Rename(t.Context(), "next", "file"))
+		got := make([]byte, 3)
+		if _, err := file.ReadAt(got, 0); err != nil {
+			wantError(t, "read", err, fs.ErrNotExist)
+		} else if string(got) != "old" {
+			t.Errorf("read %q", got)
+		}
+	})
+}
+
+func TestReadFileGivesOneWholeVersion(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		version := func(n int) string { return strings.Repeat(string(rune('a'+n)), n+1) }
+		must(t, s.Put(t.Context(), "file", text(version(0))))
+		done := make(chan error, 1)
+		go func() {
+			var err error
+			for n := 1; n < 26 && err == nil; n++ {
+				err = errors.Join(s.Put(t.Context(), "next", text(version(n))), s.Rename(t.Context(), "next", "file"))
+			}
+			done <- err
+		}()
+		for len(done) == 0 {
+			if got, err := store.ReadFile(t.Context(), s, "file"); err != nil || string(got) != version(len(got)-1) {
+				t.Errorf("read %q, %v", got, err)
+			}
+		}
+		must(t, <-done)
+	})
+}
+
+func TestShortContentIsAnErrorAndNoOutage(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		err := s.Put(t.Context(), "file", io.NewSectionReader(bytes.NewReader(noise(1<<20)), 0, 2<<20))
+		if err == nil || !strings.Contains(err.Error(), "cannot read what is to be stored") || strings.Contains(err.Error(), "out of reach") {
+			t.Errorf("got %v", err)
+		}
+		must(t, s.Put(t.Context(), "next", text("the store still works")))
+	})
+}
+
+func TestACancelledCallDoesNothing(t *testing.T) {
+	onEachStore(t, func(t *testing.T, s store.Store) {
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		wantError(t, "put", s.Put(ctx, "file", text("x")), context.Canceled)
+		wantTree(t, s, map[string]string{})
+	})
+}

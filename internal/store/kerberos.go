@@ -1,0 +1,85 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/colinmarc/hdfs/v2"
+	"github.com/jcmturner/gokrb5/v8/client"
+	"github.com/jcmturner/gokrb5/v8/config"
+	"github.com/jcmturner/gokrb5/v8/keytab"
+
+	"daybook/internal/fault"
+)
+
+// Kerberos is a login to a secured HDFS. The zero value is none.
+type Kerberos struct {
+	// Principal is name[/host][@REALM]. The default is the keytab's first.
+	Principal string
+	Keytab    string
+	// Config is the krb5.conf to use. The default is KRB5_CONFIG, then /etc/krb5.conf.
+	Config string
+	// ServicePrincipal is the NameNode's, such as nn/_HOST. The default is dfs.namenode.kerberos.principal.
+	ServicePrincipal string
+}
+
+// configure checks the login against what the cluster's settings ask for.
+func (k Kerberos) configure(options *hdfs.ClientOptions) error {
+	if k.Keytab == "" {
+		if options.KerberosClient != nil || k != (Kerberos{}) {
+			return fault.Setupf("HDFS needs a Kerberos login: set lake.kerberos.keytab and lake.kerberos.principal")
+		}
+		return nil
+	}
+	service, _, _ := strings.Cut(k.ServicePrincipal, "@")
+	if options.KerberosServicePrincipleName = cmp.Or(service, options.KerberosServicePrincipleName); options.KerberosServicePrincipleName == "" {
+		return fault.Setupf("the NameNode's Kerberos principal is unknown: set HADOOP_CONF_DIR to a folder whose hdfs-site.xml has dfs.namenode.kerberos.principal")
+	}
+	_, err := k.client()
+	return err
+}
+
+// client reads the keytab anew each time, so that changed keys need no restart.
+func (k Kerberos) client() (*client.Client, error) {
+	confPath := cmp.Or(k.Config, os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
+	conf, err := config.Load(confPath)
+	if _, usable := errors.AsType[config.UnsupportedDirective](err); err != nil && !usable {
+		return nil, fault.Setupf("cannot read the Kerberos settings in %s: %w; mend the file or set KRB5_CONFIG", confPath, err)
+	}
+	stored, err := os.ReadFile(k.Keytab)
+	if err != nil {
+		return nil, fault.Setupf("cannot read the keytab: %w; check lake.kerberos.keytab", err)
+	}
+	keys := keytab.New()
+	if keys.Unmarshal(stored) != nil || len(keys.Entries) == 0 { // the library's error would quote the keys
+		return nil, fault.Setupf("%s is not a keytab with keys: export it again", k.Keytab)
+	}
+	name, realm, _ := strings.Cut(k.Principal, "@")
+	for _, entry := range keys.Entries {
+		holder := strings.Join(entry.Principal.Components, "/")
+		if cmp.Or(name, holder) == holder && cmp.Or(realm, entry.Principal.Realm) == entry.Principal.Realm {
+			return client.NewWithKeytab(holder, entry.Principal.Realm, keys, conf, client.DisablePAFXFAST(true)), nil
+		}
+	}
+	return nil, fault.Setupf("%s has no key for %s: `klist -k %[1]s` lists its principals", k.Keytab, k.Principal)
+}
+
+// login gets a ticket. The client renews it, or logs in again, until it is destroyed.
+func (k Kerberos) login() (*client.Client, error) {
+	login, err := k.client()
+	if err != nil {
+		return nil, err
+	}
+	if err = login.Login(); err == nil {
+		return login, nil
+	}
+	// The library gives these only as text.
+	if mentions(err.Error(), "KDC_ERR_C_PRINCIPAL_UNKNOWN", "KDC_ERR_PREAUTH_FAILED", "KDC_ERR_CLIENT_REVOKED", "KDC_ERR_KEY_EXPIRED",
+		"KDC_ERR_ETYPE_NOSUPP", "Decrypting_Error", "matching key not found", "no KDCs defined", "not have any defined KDCs") {
+		return nil, fault.Setupf("the Kerberos login with %s was refused: %w; check the principal and krb5.conf, or export the keytab again", k.Keytab, err)
+	}
+	return nil, fmt.Errorf("log in to Kerberos: %w", err)
+}

@@ -1,0 +1,154 @@
+// Package store keeps files on a local disk or in HDFS behind one contract.
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/fault"
+)
+
+// Store is a tree of files, safe for concurrent use. Names are slash paths below its root, which is ".".
+// Errors match fs.ErrNotExist and fs.ErrExist. What a call did is durable once it has returned nil.
+type Store interface {
+	// Put writes a whole new file in a folder that exists, or fails with fs.ErrExist. Of several Puts of one
+	// name with different contents, at most one succeeds. It is not atomic: a reader may see a part, and a
+	// failure may leave one. Where that matters, Put under another name and Rename.
+	Put(ctx context.Context, name string, content *io.SectionReader) error
+	// Open opens a file. Its reads end when ctx does.
+	Open(ctx context.Context, name string) (File, error)
+	// List gives a folder's entries in the order of their names.
+	List(ctx context.Context, dir string) ([]Entry, error)
+	Stat(ctx context.Context, name string) (Entry, error)
+	// Mkdir makes a folder in one that exists. A folder that is there already is no error.
+	Mkdir(ctx context.Context, dir string) error
+	MkdirAll(ctx context.Context, dir string) error
+	// Rename moves a file or folder atomically into a folder that exists. A file replaces a file, and a folder
+	// an empty folder; anything else in the way is fs.ErrExist.
+	Rename(ctx context.Context, from, to string) error
+	// RemoveAll removes a file or a tree, if it is there.
+	RemoveAll(ctx context.Context, name string) error
+	Close() error
+}
+
+// File is an open file, safe for concurrent reads. It never gives the bytes of a file that has taken its name.
+type File interface {
+	io.ReaderAt
+	io.Closer
+	Size() int64
+}
+
+// Entry describes a file or folder.
+type Entry struct {
+	// Name is the last element of the path.
+	Name    string
+	IsDir   bool
+	Size    int64
+	ModTime time.Time
+}
+
+// Options say where a store is and how it is reached.
+type Options struct {
+	// Root is a local folder, or hdfs://[user@]namenode[:port]/path. In place of one NameNode it may name
+	// several, with commas between, or a nameservice of HADOOP_CONF_DIR, or nothing for the default there.
+	Root     string
+	Kerberos Kerberos
+	// FileMode and DirMode are given exactly. Unset, they are 0644 and 0755, less the umask on a local disk.
+	FileMode, DirMode fs.FileMode
+	// Timeout is how long a NameNode or DataNode may stay silent. The default is a minute.
+	Timeout time.Duration
+	// Patience is how long one call is retried; 0 is for ever.
+	Patience time.Duration
+	// OnOutage is told each failure that will be retried, and nil when the outage is over. It must not use the store.
+	OnOutage func(error)
+	Log      *zap.Logger
+}
+
+// Open gives the store at options.Root, with retries. It checks the options, but neither contacts nor makes anything.
+func Open(_ context.Context, options Options) (Store, error) {
+	direct, err := Direct(options)
+	if err != nil {
+		return nil, err
+	}
+	return WithRetries(direct, options), nil
+}
+
+// Direct gives the store at options.Root without retries.
+func Direct(options Options) (Store, error) {
+	scheme, rest, isURL := strings.Cut(options.Root, "://")
+	switch {
+	case options.Root == "":
+		return nil, fault.Setupf("the lake has no root: set lake.root to a folder or an hdfs:// URL")
+	case !isURL:
+		return newLocal(options.Root, options)
+	case scheme == "file" && filepath.IsAbs(rest):
+		return newLocal(rest, options)
+	case scheme == "hdfs":
+		return newHDFS(rest, options)
+	}
+	return nil, fault.Setupf("a lake cannot be at this %s:// URL: set lake.root to a folder or an hdfs:// URL", scheme)
+}
+
+// ReadFile reads a whole file. If the file is replaced meanwhile, it gives one version or the other.
+func ReadFile(ctx context.Context, s Store, name string) ([]byte, error) {
+	for {
+		content, err := readOnce(ctx, s, name)
+		if !errors.Is(err, errReplaced) {
+			return content, err
+		}
+	}
+}
+
+func readOnce(ctx context.Context, s Store, name string) ([]byte, error) {
+	file, err := s.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	content := make([]byte, file.Size())
+	if n, err := file.ReadAt(content, 0); n < len(content) {
+		return nil, fmt.Errorf("read %s: %w", name, err)
+	}
+	return content, nil
+}
+
+// Bytes is content for Put.
+func Bytes(content []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+}
+
+func entryOf(info fs.FileInfo) Entry {
+	entry := Entry{Name: info.Name(), IsDir: info.IsDir(), ModTime: info.ModTime()}
+	if !entry.IsDir {
+		entry.Size = info.Size()
+	}
+	return entry
+}
+
+// checkNames refuses names that could leave the root.
+func checkNames(names ...string) error {
+	for _, name := range names {
+		if !fs.ValidPath(name) {
+			return fmt.Errorf("%q is not a path below the lake's root: %w", name, fs.ErrInvalid)
+		}
+	}
+	return nil
+}
+
+// checkMovable also refuses the root itself.
+func checkMovable(names ...string) error {
+	if slices.Contains(names, ".") {
+		return fmt.Errorf("the lake's root cannot be replaced or removed: %w", fs.ErrInvalid)
+	}
+	return checkNames(names...)
+}
