@@ -21,37 +21,38 @@ type charset struct {
 var charsets = map[string]charset{
 	"utf8mb4":  {4, copyBytes},
 	"utf8mb3":  {3, copyBytes},
-	"ascii":    {1, copyBytes},
+	"ascii":    singleByte.charset(charmap.ISO8859_1, asciiCorrections...),
 	"ucs2":     {2, decodeUCS2},
 	"utf16":    {4, decodeUTF16(0)},
 	"utf16le":  {4, decodeUTF16(1)},
 	"utf32":    {4, decodeUTF32},
-	"latin1":   {1, singleByte(charmap.Windows1252, "81-81=81 8D-8D=8D 8F-90=8F 9D-9D=9D")},
-	"latin2":   {1, singleByte(charmap.ISO8859_2, "")},
-	"latin5":   {1, singleByte(charmap.ISO8859_9, "")},
-	"latin7":   {1, singleByte(charmap.ISO8859_13, "")},
-	"greek":    {1, singleByte(charmap.ISO8859_7, "")},
-	"hebrew":   {1, singleByte(charmap.ISO8859_8, "")},
-	"tis620":   {1, singleByte(charmap.Windows874, "")},
-	"cp1250":   {1, singleByte(charmap.Windows1250, "")},
-	"cp1251":   {1, singleByte(charmap.Windows1251, "")},
-	"cp1256":   {1, singleByte(charmap.Windows1256, "")},
-	"cp1257":   {1, singleByte(charmap.Windows1257, "")},
-	"cp850":    {1, singleByte(charmap.CodePage850, "")},
-	"cp852":    {1, singleByte(charmap.CodePage852, "")},
-	"cp866":    {1, singleByte(charmap.CodePage866, "")},
-	"koi8r":    {1, singleByte(charmap.KOI8R, "")},
-	"koi8u":    {1, singleByte(charmap.KOI8U, "")},
-	"macroman": {1, singleByte(charmap.Macintosh, "")},
-	"gbk":      {2, multiByte(simplifiedchinese.GBK, doubleByteWidth, "")},
-	"gb2312":   {2, multiByte(simplifiedchinese.GBK, doubleByteWidth, "")},
-	"gb18030":  {4, multiByte(simplifiedchinese.GB18030, gb18030Width, "")},
-	"big5":     {2, multiByte(traditionalchinese.Big5, doubleByteWidth, "")},
-	"euckr":    {2, multiByte(korean.EUCKR, doubleByteWidth, "")},
-	"sjis":     {2, multiByte(japanese.ShiftJIS, shiftJISWidth, "")},
-	"cp932":    {2, multiByte(japanese.ShiftJIS, shiftJISWidth, "")},
-	"ujis":     {3, multiByte(japanese.EUCJP, eucJPWidth, "")},
-	"eucjpms":  {3, multiByte(japanese.EUCJP, eucJPWidth, "")},
+	"latin1":   singleByte.charset(charmap.Windows1252, latin1Corrections...),
+	"latin2":   singleByte.charset(charmap.ISO8859_2, controlCorrections...),
+	"latin5":   singleByte.charset(charmap.ISO8859_9),
+	"latin7":   singleByte.charset(charmap.ISO8859_13, controlCorrections...),
+	"greek":    singleByte.charset(charmap.ISO8859_7, greekCorrections...),
+	"hebrew":   singleByte.charset(charmap.ISO8859_8, hebrewCorrections...),
+	"tis620":   singleByte.charset(charmap.Windows874, tis620Corrections...),
+	"cp1250":   singleByte.charset(charmap.Windows1250),
+	"cp1251":   singleByte.charset(charmap.Windows1251),
+	"cp1256":   singleByte.charset(charmap.Windows1256, cp1256Corrections...),
+	"cp1257":   singleByte.charset(charmap.Windows1257),
+	"cp850":    singleByte.charset(charmap.CodePage850),
+	"cp852":    singleByte.charset(charmap.CodePage852),
+	"cp866":    singleByte.charset(charmap.CodePage866, cp866Corrections...),
+	"koi8r":    singleByte.charset(charmap.KOI8R),
+	"koi8u":    singleByte.charset(charmap.KOI8U, koi8uCorrections...),
+	"macroman": singleByte.charset(charmap.Macintosh),
+	"dec8":     singleByte.charset(charmap.ISO8859_1, dec8Corrections...),
+	"gbk":      doubleByte.charset(simplifiedchinese.GBK, gbkCorrections...),
+	"gb2312":   doubleByte.charset(simplifiedchinese.GBK, gb2312Corrections...),
+	"gb18030":  gb18030.charset(simplifiedchinese.GB18030, gb18030Corrections...),
+	"big5":     doubleByte.charset(traditionalchinese.Big5, big5Corrections...),
+	"euckr":    doubleByte.charset(korean.EUCKR),
+	"sjis":     shiftJIS.charset(japanese.ShiftJIS, sjisCorrections...),
+	"cp932":    shiftJIS.charset(japanese.ShiftJIS, cp932Corrections...),
+	"ujis":     eucJP.charset(japanese.EUCJP, ujisCorrections...),
+	"eucjpms":  eucJP.charset(japanese.EUCJP, eucjpmsCorrections...),
 }
 
 // KnownCharset reports whether AppendUTF8 converts text in a character set exactly as the server does.
@@ -60,9 +61,10 @@ func KnownCharset(name string) bool {
 	return known
 }
 
-// IsUTF8 reports whether the stored bytes of a character set are UTF-8 as they are.
+// IsUTF8 reports whether the stored bytes of a character set are UTF-8 as they are. That is not so
+// of ascii, in which MySQL 5.7 and MariaDB store any byte.
 func IsUTF8(charset string) bool {
-	return charset == "utf8mb4" || charset == "utf8mb3" || charset == "ascii"
+	return charset == "utf8mb4" || charset == "utf8mb3"
 }
 
 // AppendUTF8 appends what the server's CONVERT(stored USING utf8mb4) gives, which is "?" for a code that stands

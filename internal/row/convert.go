@@ -21,7 +21,8 @@ func Convert(from, to *Type, src *Vector, spare *Vector) *Vector {
 			spare.AppendInt(int64(math.Float64bits(float64(math.Float32frombits(uint32(src.Ints[i]))))))
 		default:
 			text = AppendText(text[:0], from, src, i)
-			if !spare.appendSpelled(to, text) {
+			garbled := from.Kind == Binary && !utf8.Valid(text)
+			if garbled || !spare.appendSpelled(to, text) {
 				spare.AppendNull()
 			}
 		}
@@ -58,13 +59,9 @@ func (v *Vector) appendSpelled(t *Type, text []byte) bool {
 		return ok
 	case Text:
 		return v.appendEncoded(t.Charset, text)
-	case Enum, Set, JSON:
-		if !utf8.Valid(text) {
-			return false
-		}
 	default:
+		return v.AppendParsed(t, text) == nil
 	}
-	return v.AppendParsed(t, text) == nil
 }
 
 func inRange(t *Type, value int64) bool {
