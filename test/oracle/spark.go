@@ -29,7 +29,7 @@ func Spark(t testing.TB, folders ...string) []Table {
 	script := filepath.Join(tools.Repository(), "test", "spark")
 	cmd := exec.Command(filepath.Join(dir, "bin", "python"), append([]string{script}, folders...)...)
 	var log strings.Builder
-	cmd.Dir, cmd.Stderr = t.TempDir(), &log
+	cmd.Stderr = &log
 	output, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("Spark: %v\n%s", err, log.String())
