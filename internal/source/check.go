@@ -1,0 +1,212 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"daybook/internal/row"
+)
+
+// Problem is a wrong setting or a missing grant.
+type Problem struct {
+	// Fatal means that rows would be lost or could not be read. Any other problem is a warning.
+	Fatal        bool
+	What, Remedy string
+}
+
+const (
+	logBinRemedy = "set log_bin and a server_id other than 0 under [mysqld] in my.cnf, and restart the server"
+	// shortRetention is the least that outlasts an outage over a weekend.
+	shortRetention = 3 * 24 * time.Hour
+)
+
+// Check lists all that keeps Daybook from following these databases. It tries each privilege, so it holds however
+// they were granted.
+func (s *Server) Check(ctx context.Context, databases []string) ([]Problem, error) {
+	c, err := s.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.quit()
+	k := &checker{conn: c, server: s, databases: databases}
+	// The dump comes last, since it uses up the connection.
+	for _, check := range []func() error{k.logSettings, k.retention, k.logFilters, k.replica, k.tableGrants, k.dumpGrant} {
+		if err := check(); err != nil {
+			return nil, canceled(ctx, fmt.Errorf("check the source: %w", err))
+		}
+	}
+	return k.problems, nil
+}
+
+type checker struct {
+	conn      *Conn
+	server    *Server
+	databases []string
+	problems  []Problem
+}
+
+func (k *checker) fatal(what, remedy string) {
+	k.problems = append(k.problems, Problem{Fatal: true, What: what, Remedy: remedy})
+}
+
+func (k *checker) warn(what, remedy string) {
+	k.problems = append(k.problems, Problem{What: what, Remedy: remedy})
+}
+
+// set spells a change of a variable that outlives a restart.
+func (k *checker) set(name, value string) string {
+	if k.server.Info.MySQLSince(8) {
+		return fmt.Sprintf("SET PERSIST %s = %s;", name, value)
+	}
+	return fmt.Sprintf("SET GLOBAL %s = %s; and the same under [mysqld] in my.cnf", name, value)
+}
+
+func (k *checker) logSettings() error {
+	v, err := k.conn.variables("log_bin", "server_id", "binlog_format", "binlog_row_image", "gtid_mode")
+	if err != nil {
+		return err
+	}
+	if v["log_bin"] != "ON" {
+		k.fatal("log_bin is OFF, so the server writes no binlog", logBinRemedy)
+	} else if v["server_id"] == "0" {
+		k.fatal("server_id is 0, so the server sends its binlog to nobody", k.set("server_id", "1"))
+	}
+	for _, need := range [][2]string{{"binlog_format", "ROW"}, {"binlog_row_image", "FULL"}} {
+		if name, want := need[0], need[1]; v[name] != want {
+			k.fatal(fmt.Sprintf("%s is %s, so the binlog lacks whole rows", name, v[name]),
+				k.set(name, literal(want))+" (writers must reconnect to take it up)")
+		}
+	}
+	const stepwise = "SET GLOBAL enforce_gtid_consistency = ON; raise gtid_mode one step at a time (OFF_PERMISSIVE, " +
+		"ON_PERMISSIVE, ON) with SET GLOBAL; and set both to ON under [mysqld] in my.cnf"
+	switch mode := v["gtid_mode"]; mode {
+	case "OFF":
+		k.warn("gtid_mode is OFF, so a failover cannot be followed, and each table is locked briefly before it is read", stepwise)
+	case "OFF_PERMISSIVE", "ON_PERMISSIVE":
+		k.fatal("gtid_mode is "+mode+", so only some transactions have GTIDs", stepwise)
+	}
+	return nil
+}
+
+func (k *checker) retention() error {
+	kept, err := k.conn.retention()
+	if kept > 0 && kept < shortRetention {
+		remedy := k.set("expire_logs_days", "7")
+		if k.server.Info.MySQLSince(8) {
+			remedy = k.set("binlog_expire_logs_seconds", "604800")
+		}
+		k.warn(fmt.Sprintf("the binlog is kept for only %s; after a longer outage every table must be read again", kept), remedy)
+	}
+	return err
+}
+
+func (k *checker) logFilters() error {
+	status, err := k.conn.logStatus()
+	if denied(err) {
+		k.fatal("the user may not ask where the binlog ends", k.server.grant("REPLICATION CLIENT", ""))
+		return nil
+	}
+	only, ignored := status["Binlog_Do_DB"], status["Binlog_Ignore_DB"]
+	for _, database := range k.databases {
+		listedIn := func(list string) bool {
+			return slices.Contains(strings.Split(k.server.Info.fold(list), ","), k.server.Info.fold(database))
+		}
+		if only != "" && !listedIn(only) {
+			k.fatal("binlog-do-db keeps database "+database+" out of the binlog",
+				"add binlog-do-db="+database+" under [mysqld] in my.cnf, and restart the server")
+		} else if only == "" && listedIn(ignored) {
+			k.fatal("binlog-ignore-db keeps database "+database+" out of the binlog",
+				"remove binlog-ignore-db="+database+" from my.cnf, and restart the server")
+		}
+	}
+	return err
+}
+
+func (k *checker) replica() error {
+	r, err := k.conn.replication()
+	if denied(err) {
+		return nil // logFilters has named the grant
+	}
+	if err != nil || !r.replica {
+		return err
+	}
+	if r.hidden {
+		k.warn("the user may not see this replica's lag, so a day closes only at the next day's first write",
+			k.server.grant("SLAVE MONITOR", ""))
+	}
+	name := "log_slave_updates"
+	if k.server.Info.MySQLSince(8, 0, 26) {
+		name = "log_replica_updates"
+	}
+	v, err := k.conn.variables(name)
+	if v[name] == "OFF" {
+		k.fatal(name+" is OFF, so this replica does not log what it replicates",
+			"set "+name+"=ON under [mysqld] in my.cnf, and restart the server")
+	}
+	return err
+}
+
+// tableGrants tries a table that does not exist: the server checks privileges before it looks for one.
+func (k *checker) tableGrants() error {
+	known, err := k.conn.databaseCollations()
+	if err != nil {
+		return err
+	}
+	for _, database := range k.databases {
+		absent := QuoteTable(row.TableName{Database: database, Table: "daybook checks its grants"})
+		_, seen := known[k.server.Info.fold(database)]
+		switch err := k.conn.Exec("SELECT 1 FROM " + absent + " LIMIT 0"); {
+		case denied(err):
+			if err := k.partialSelect(database); err != nil {
+				return err
+			}
+		case err != nil && !Missing(err):
+			return err
+		case !seen:
+			k.warn("database "+database+" does not exist", "check its name and letter case; it is followed once it is created")
+		}
+		switch err := k.conn.Exec("LOCK TABLES "+absent+" READ", "UNLOCK TABLES"); {
+		case HasCode(err, mysql.ER_TABLEACCESS_DENIED_ERROR): // it is SELECT that is missing
+		case denied(err) && k.server.Info.GTIDs:
+			k.warn("the user may not lock tables in "+database+", which a table without a key may need",
+				k.server.grant("LOCK TABLES", database))
+		case denied(err):
+			k.fatal("the user may not lock tables in "+database+", which is needed with GTIDs off",
+				k.server.grant("LOCK TABLES", database))
+		case err != nil && !Missing(err):
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *checker) partialSelect(database string) error {
+	readable, err := k.conn.rows("SELECT 1 FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = " + literal(database) +
+		" AND FIND_IN_SET('select', PRIVILEGES) LIMIT 1")
+	if remedy := k.server.grant("SELECT", database); len(readable) > 0 {
+		k.warn("the user may read only some tables of "+database+", and cannot see the others", remedy)
+	} else {
+		k.fatal("the user may not read database "+database, remedy)
+	}
+	return err
+}
+
+// dumpGrant asks for the log as no replica (server 0, which displaces nobody) and without waiting for more of it.
+func (k *checker) dumpGrant() error {
+	const fromStart, nonBlocking = 4, 1
+	k.conn.ResetSequence()
+	err := k.conn.WritePacket([]byte{0, 0, 0, 0, mysql.COM_BINLOG_DUMP, fromStart, 0, 0, 0, nonBlocking, 0, 0, 0, 0, 0})
+	if err != nil {
+		return err
+	}
+	answer, err := k.conn.ReadPacket()
+	if err == nil && len(answer) > 0 && answer[0] == mysql.ERR_HEADER && denied(k.conn.HandleErrorPacket(answer)) {
+		k.fatal("the user may not read the binlog", k.server.grant("REPLICATION SLAVE", ""))
+	}
+	return err
+}

@@ -1,0 +1,178 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"daybook/internal/fault"
+	"daybook/internal/gtid"
+	"daybook/internal/row"
+)
+
+// Head is the end of the log at one moment.
+type Head struct {
+	// Position's Coordinate is past all that any reader has seen. MySQL's Set may lack commits still in flight.
+	Position gtid.Position
+	// Now is the server's clock, read before the position.
+	Now time.Time
+	// Lagging marks a replica that may not have applied all of its source's log.
+	Lagging bool
+}
+
+// Head tells where the log ends.
+func (s *Server) Head(ctx context.Context) (Head, error) {
+	return ask(ctx, s, func(c *Conn) (head Head, err error) {
+		now, err := c.value("SELECT UTC_TIMESTAMP(6)")
+		if err != nil {
+			return head, err
+		}
+		if head.Now, err = time.Parse(time.DateTime, now); err != nil {
+			return head, fmt.Errorf("read the server's clock: %w", err)
+		}
+		replica, err := c.replication()
+		if err != nil {
+			return head, s.ExplainDenied(err, "REPLICATION CLIENT", "")
+		}
+		head.Lagging = replica.lagging
+		head.Position, err = c.LogEnd()
+		return head, err
+	})
+}
+
+// LogEnd is Head's Position. It may be asked inside a transaction or under a lock.
+func (c *Conn) LogEnd() (gtid.Position, error) {
+	s := c.server
+	status, err := c.logStatus()
+	if err != nil {
+		return gtid.Position{}, s.ExplainDenied(err, "REPLICATION CLIENT", "")
+	}
+	if status == nil {
+		return gtid.Position{}, errNoLog
+	}
+	set := status["Executed_Gtid_Set"]
+	if s.Info.MariaDB {
+		if set, err = c.value("SELECT @@global.gtid_binlog_pos"); err != nil {
+			return gtid.Position{}, err
+		}
+	}
+	return s.position(set, gtid.Coordinate{File: status["File"], Offset: uint64(number(status["Position"]))})
+}
+
+var errNoLog = fault.Setupf("the source writes no binlog: %s", logBinRemedy)
+
+// logStatus is nil where the binlog is off.
+func (c *Conn) logStatus() (Record, error) {
+	query := "SHOW MASTER STATUS"
+	if c.server.Info.MySQLSince(8, 2) {
+		query = "SHOW BINARY LOG STATUS"
+	}
+	records, err := c.Records(query)
+	if len(records) == 0 {
+		return nil, err
+	}
+	return records[0], nil
+}
+
+func (s *Server) position(set string, at gtid.Coordinate) (p gtid.Position, err error) {
+	p = gtid.Position{Coordinate: at, Server: s.Info.Identity}
+	if s.Info.GTIDs {
+		p.Set, err = gtid.ParseSet(set)
+	}
+	return p, err
+}
+
+// Visible gives a place to follow the log from: a reader that starts after AwaitVisible sees all before it. With
+// MySQL's GTIDs the Coordinate is zero, because the log's end runs ahead of the commits.
+func (s *Server) Visible(ctx context.Context) (gtid.Position, error) {
+	if !s.Info.GTIDs {
+		return ask(ctx, s, (*Conn).LogEnd)
+	}
+	p, err := ask(ctx, s, (*Conn).committed)
+	if err == nil {
+		s.visible.Store(new(p.Clone()))
+	}
+	return p, err
+}
+
+func (c *Conn) committed() (gtid.Position, error) {
+	if !c.server.Info.MariaDB {
+		set, err := c.value("SELECT @@global.gtid_executed")
+		if err != nil {
+			return gtid.Position{}, err
+		}
+		return c.server.position(set, gtid.Coordinate{})
+	}
+	at, err := c.committedCoordinate()
+	if err != nil {
+		return gtid.Position{}, err
+	}
+	c.SetTimeout(scanTimeout) // the server reads the file up to the offset
+	set, err := c.value(fmt.Sprintf("SELECT IFNULL(BINLOG_GTID_POS(%s, %d), '?')", literal(at.File), at.Offset))
+	if err != nil {
+		return gtid.Position{}, c.server.ExplainDenied(err, "REPLICATION CLIENT", "")
+	}
+	if set == "?" {
+		return gtid.Position{}, fmt.Errorf("the server cannot tell its GTID position at %s", at)
+	}
+	return c.server.position(set, at)
+}
+
+// committedCoordinate is where MariaDB's last finished commit ends.
+func (c *Conn) committedCoordinate() (gtid.Coordinate, error) {
+	status, err := c.pairs("SHOW SESSION STATUS LIKE 'binlog_snapshot_%'")
+	at := gtid.Coordinate{File: status["Binlog_snapshot_file"], Offset: uint64(number(status["Binlog_snapshot_position"]))}
+	if err == nil && at.File == "" {
+		err = errNoLog
+	}
+	return at, err
+}
+
+// AwaitVisible returns once all of p that touches the table is visible to new readers. With GTIDs off it takes a
+// brief read lock on the table, which no commit in flight can pass.
+func (s *Server) AwaitVisible(ctx context.Context, p gtid.Position, table row.TableName) error {
+	if !s.Info.GTIDs {
+		if p.File == "" {
+			return nil
+		}
+		if err := s.WhileLocked(ctx, table, func() error { return nil }); !Missing(err) {
+			return err
+		}
+		return nil
+	}
+	pause := backoff.NewExponentialBackOff()
+	pause.InitialInterval, pause.MaxInterval = 2*time.Millisecond, time.Second
+	for {
+		if visible, err := s.isVisible(ctx, p); visible || err != nil {
+			return err
+		}
+		if err := sleep(ctx, pause.NextBackOff()); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Server) isVisible(ctx context.Context, p gtid.Position) (bool, error) {
+	if known := s.visible.Load(); p.Set.IsEmpty() || known != nil && known.Set.Contains(p.Set) {
+		return true, nil
+	}
+	if s.Info.MariaDB && p.File != "" && p.Server == s.Info.Identity {
+		// This spares the server a scan of its log. Events outside transactions move only the log's end.
+		if at, err := ask(ctx, s, (*Conn).committedCoordinate); err != nil || !at.Before(p.Coordinate) {
+			return err == nil, err
+		}
+	}
+	now, err := s.Visible(ctx)
+	return err == nil && now.Set.Contains(p.Set), err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,140 @@
+// Package source connects to the MySQL or MariaDB server that Daybook reads, and asks it about its settings, its
+// log and its tables. It needs no grant beyond SELECT, LOCK TABLES, REPLICATION SLAVE and REPLICATION CLIENT.
+package source
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/fault"
+	"daybook/internal/gtid"
+	"daybook/internal/row"
+)
+
+// Options say how to reach a server.
+type Options struct {
+	// Address is host:port, or the path of a socket.
+	Address, User, Password string
+	// TLS is nil for a plain connection. An empty ServerName stands for the host of Address.
+	TLS *tls.Config
+	Log *zap.Logger
+}
+
+// Info is what a server was when it was opened.
+type Info struct {
+	MariaDB bool
+	Version [3]int
+	// Identity is MySQL's server_uuid, or MariaDB's server_id.
+	Identity string
+	ServerID uint32
+	GTIDs    bool
+	// LowerCaseNames is lower_case_table_names.
+	LowerCaseNames int
+}
+
+// MySQLSince reports whether the server is MySQL of this version or a later one.
+func (i Info) MySQLSince(version ...int) bool {
+	return !i.MariaDB && slices.Compare(i.Version[:], version) >= 0
+}
+
+// Fold spells a table's name as the binlog has it.
+func (i Info) Fold(name row.TableName) row.TableName {
+	return row.TableName{Database: i.fold(name.Database), Table: i.fold(name.Table)}
+}
+
+func (i Info) fold(name string) string {
+	if i.LowerCaseNames == 0 {
+		return name
+	}
+	return strings.ToLower(name)
+}
+
+// Server is one server, safe for concurrent use. Its methods do not outwait an outage: see Transient.
+type Server struct {
+	Info Info
+
+	options Options
+	account string // as GRANT names it
+	control *Pool
+	visible atomic.Pointer[gtid.Position] // the latest that was seen to be visible
+}
+
+const controlConnections = 4
+
+// Open connects and learns what the server is. Refused credentials and certificates are fault.Setup.
+func Open(ctx context.Context, options Options) (*Server, error) {
+	if options.Log == nil {
+		options.Log = zap.NewNop()
+	}
+	s := &Server{options: options}
+	c, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.quit()
+	defer c.watch(ctx)()
+	if s.Info, err = c.identify(); err != nil {
+		return nil, canceled(ctx, err)
+	}
+	if !s.Info.MariaDB && !s.Info.MySQLSince(5, 7) {
+		return nil, fault.Setupf("MySQL at %s is version %d.%d: upgrade it to 5.7 or later",
+			options.Address, s.Info.Version[0], s.Info.Version[1])
+	}
+	account, err := c.value("SELECT CURRENT_USER()")
+	if err != nil {
+		return nil, canceled(ctx, err)
+	}
+	at := max(strings.LastIndexByte(account, '@'), 0)
+	s.account = literal(account[:at]) + "@" + literal(strings.TrimPrefix(account[at:], "@"))
+	s.control = s.NewPool(controlConnections, time.Minute)
+	return s, nil
+}
+
+// Close ends the server's own connections. Those from Dial and NewPool belong to their callers.
+func (s *Server) Close() { s.control.Close() }
+
+func (c *Conn) identify() (Info, error) {
+	v, err := c.variables("version", "server_uuid", "server_id", "gtid_mode", "lower_case_table_names")
+	if err != nil {
+		return Info{}, err
+	}
+	info := Info{
+		MariaDB:        strings.Contains(v["version"], "MariaDB"),
+		Identity:       v["server_uuid"],
+		ServerID:       uint32(number(v["server_id"])),
+		GTIDs:          v["gtid_mode"] == "ON",
+		LowerCaseNames: int(number(v["lower_case_table_names"])),
+	}
+	if _, err := fmt.Sscanf(v["version"], "%d.%d.%d", &info.Version[0], &info.Version[1], &info.Version[2]); err != nil {
+		return Info{}, fault.Setupf("the source's version %q is not one of MySQL or MariaDB", v["version"])
+	}
+	if info.MariaDB {
+		info.Identity, info.GTIDs = v["server_id"], true
+	}
+	return info, nil
+}
+
+// number reads an integer that the server printed. NULL gives 0.
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n
+}
+
+// Quote makes any name safe as an identifier.
+func Quote(identifier string) string { return "`" + strings.ReplaceAll(identifier, "`", "``") + "`" }
+
+// QuoteTable is Quote for a table with its database.
+func QuoteTable(name row.TableName) string { return Quote(name.Database) + "." + Quote(name.Table) }
+
+var literalEscapes = strings.NewReplacer(`\`, `\\`, `'`, `''`, "\x00", `\0`)
+
+// literal makes any text safe as a string, under the sql_mode that every Conn has.
+func literal(text string) string { return "'" + literalEscapes.Replace(text) + "'" }

@@ -1,0 +1,120 @@
+package source
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+)
+
+const resultBufferBytes = 256 << 10
+
+// Stream runs a SELECT in the binary protocol. It calls describe once, and then each for every row, with the row's
+// packet, which is valid during the call. After an error the connection is of no more use.
+func (c *Conn) Stream(query string, describe func([]mysql.Field) error, each func(packet []byte) error) error {
+	statement, err := c.Prepare(query)
+	if err != nil {
+		return err
+	}
+	c.answered = true
+	command := binary.LittleEndian.AppendUint32([]byte{0, 0, 0, 0, mysql.COM_STMT_EXECUTE}, statement.ID)
+	c.ResetSequence()
+	if err := c.WritePacket(append(command, 0 /* no cursor */, 1, 0, 0, 0 /* once */)); err != nil {
+		return err
+	}
+	// go-mysql's own buffer is empty between commands, so the result can be read past it.
+	if c.results == nil {
+		c.results = bufio.NewReaderSize(c.Conn.Conn, resultBufferBytes)
+	}
+	packets := packetReader{from: c.results}
+	fields, err := packets.fields()
+	if err != nil {
+		return err
+	}
+	if err := describe(fields); err != nil {
+		return err
+	}
+	for {
+		packet, err := packets.next()
+		if err != nil {
+			return err
+		}
+		if packet[0] == mysql.EOF_HEADER {
+			return statement.Close()
+		}
+		if err := each(packet); err != nil {
+			return err
+		}
+	}
+}
+
+// packetReader gives packets where they lie in its buffer, and copies only those that do not fit there.
+type packetReader struct {
+	from  *bufio.Reader
+	large []byte
+}
+
+// fields reads a result up to its first row.
+func (r *packetReader) fields() ([]mysql.Field, error) {
+	if _, err := r.next(); err != nil { // their count
+		return nil, err
+	}
+	var fields []mysql.Field
+	for {
+		packet, err := r.next()
+		if err != nil || packet[0] == mysql.EOF_HEADER {
+			return fields, err
+		}
+		var field mysql.Field
+		if err := field.Parse(slices.Clone(packet)); err != nil {
+			return nil, err
+		}
+		fields = append(fields, field)
+	}
+}
+
+// next gives a packet that is not empty, or the error that the server sent instead.
+func (r *packetReader) next() ([]byte, error) {
+	packet, err := r.read()
+	const errorHeader = 9 // marker, code, '#' and state
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", mysql.ErrBadConn, err)
+	case len(packet) > 0 && packet[0] != mysql.ERR_HEADER:
+		return packet, nil
+	case len(packet) < errorHeader:
+		return nil, mysql.ErrMalformPacket
+	}
+	return nil, &mysql.MyError{
+		Code: binary.LittleEndian.Uint16(packet[1:]), State: string(packet[4:errorHeader]), Message: string(packet[errorHeader:]),
+	}
+}
+
+func (r *packetReader) read() ([]byte, error) {
+	r.large = r.large[:0]
+	for {
+		header, err := r.take(4)
+		if err != nil {
+			return nil, err
+		}
+		size, have := int(binary.LittleEndian.Uint32(header))&mysql.MaxPayloadLen, len(r.large)
+		if have == 0 && size <= r.from.Size() {
+			return r.take(size)
+		}
+		r.large = slices.Grow(r.large, size)[:have+size]
+		if _, err := io.ReadFull(r.from, r.large[have:]); err != nil || size < mysql.MaxPayloadLen {
+			return r.large, err
+		}
+	}
+}
+
+func (r *packetReader) take(n int) ([]byte, error) {
+	data, err := r.from.Peek(n)
+	if err == nil {
+		_, err = r.from.Discard(n)
+	}
+	return data, err
+}
