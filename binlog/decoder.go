@@ -1,0 +1,197 @@
+package binlog
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/go-mysql-org/go-mysql/replication"
+
+	"daybook/binlog/internal/image"
+	"daybook/binlog/internal/wire"
+	"daybook/internal/row"
+	"daybook/internal/source"
+)
+
+// Handler gets the contents of a transaction, in order.
+type Handler interface {
+	// Table gives the definition at this position, or nil if the table's rows are not wanted.
+	Table(name row.TableName) *row.Table
+	// Rows is called for every rows event, of any table.
+	Rows(*Rows) error
+	// Statement is called for every statement but transaction control, even one that was rolled back, as it may
+	// have changed a table that cannot roll back. An incident, or an event that is not understood, comes here too.
+	// The statement is valid during the call.
+	Statement(*Statement) error
+}
+
+// Rows is one rows event. It is valid during the call.
+type Rows struct {
+	Table row.TableName
+	// Op is Insert, Update or Delete.
+	Op               row.Op
+	ForeignKeyChecks bool
+	// Changes has all of the definition's columns. An update is a Before row, then an Update row.
+	// Its Rows is nil if the table was not wanted, or is Unreadable.
+	Changes row.Changes
+	// Unreadable says why wanted rows could not be decoded. It holds none of their values.
+	Unreadable string
+}
+
+const (
+	tableIDBytes = 6
+	// maxTableMaps bounds the cache, as a server gives a table a new id whenever it opens it afresh.
+	maxTableMaps = 4096
+)
+
+// Decoder reads transactions. It is for one goroutine.
+type Decoder struct {
+	info    source.Info
+	dialect image.Dialect
+	parser  *replication.BinlogParser
+	images  image.Decoder
+	maps    map[uint64]*mappedTable
+	rows    Rows
+
+	// These belong to the transaction being decoded.
+	serial  uint64
+	handler Handler
+	// These belong to the rows event being decoded.
+	layout rowsLayout
+	undone bool
+	result error
+}
+
+// mappedTable is a parsed table map, and the outcome of its latest check.
+type mappedTable struct {
+	*image.TableMap
+	body       []byte
+	serial     uint64 // of the latest transaction that held it
+	definition *row.Table
+	plan       *image.Plan
+	mismatch   error
+}
+
+// NewDecoder makes a decoder for the log of a server.
+func NewDecoder(info source.Info) *Decoder {
+	d := &Decoder{info: info, dialect: image.Dialect{MariaDB: info.MariaDB, Version: info.Version},
+		parser: replication.NewBinlogParser(), maps: map[uint64]*mappedTable{}}
+	d.parser.SetRowsEventDecodeFunc(func(_ *replication.RowsEvent, body []byte) error {
+		d.result = d.decodeRows(body)
+		return nil // the parser would put the event's values in the message of an error
+	})
+	if _, err := d.parser.Parse(plainFormat()); err != nil {
+		panic(err) // it is a constant
+	}
+	return d
+}
+
+// plainFormat describes events as a Transaction holds them: without checksums.
+func plainFormat() event {
+	const versionBytes, stampBytes = 50, 4
+	body := append([]byte{4, 0}, "5.7.0"...)
+	body = append(body, make([]byte, versionBytes-len("5.7.0")+stampBytes)...)
+	body = append(body, headerBytes)
+	body = append(body, bytes.Repeat([]byte{tableIDBytes + 2}, 255)...)
+	return newEvent(replication.FORMAT_DESCRIPTION_EVENT, append(body, make([]byte, 1+checksumBytes)...))
+}
+
+// Decode hands a transaction's contents to a handler, and stops at its first error. It may be repeated.
+func (d *Decoder) Decode(t *Transaction, handler Handler) error {
+	if len(d.maps) > maxTableMaps {
+		clear(d.maps)
+	}
+	d.serial++
+	d.handler, d.dialect.Collations = handler, t.collations
+	return t.walk(d.decodeEvent)
+}
+
+func (d *Decoder) decodeEvent(e event, undone bool) error {
+	switch kind := e.kind(); {
+	case rowsLayouts[kind].op != 0:
+		d.layout, d.undone = rowsLayouts[kind], undone
+		if _, err := d.parser.Parse(e); err != nil {
+			return err
+		}
+		return d.result
+	case kind == replication.TABLE_MAP_EVENT:
+		if d.mapTable(e) == nil {
+			return nil
+		}
+	case kind != replication.INCIDENT_EVENT:
+		if statement, err := parseStatement(e, d.dialect.MariaDB); err == nil {
+			return d.handler.Statement(&statement)
+		}
+	}
+	return d.reportIncident()
+}
+
+func (d *Decoder) reportIncident() error { return d.handler.Statement(&Statement{Incident: true}) }
+
+func (d *Decoder) mapTable(e event) error {
+	in := e.body()
+	id := in.Uint(tableIDBytes)
+	in.Bytes(2) // flags
+	table := d.maps[id]
+	if table == nil || !bytes.Equal(table.body, in.Rest) {
+		delete(d.maps, id)
+		table = &mappedTable{body: bytes.Clone(in.Rest)}
+		var err error
+		if table.TableMap, err = image.ParseTableMap(table.body); err != nil {
+			return err
+		}
+		table.Name = d.info.Fold(table.Name)
+		d.maps[id] = table
+	}
+	table.serial = d.serial
+	return nil
+}
+
+// decodeRows reads the event's header too. The library's own needs its own table maps, which it parses anew for
+// every statement, and misreads for multi-valued indexes and compressed columns.
+func (d *Decoder) decodeRows(body []byte) error {
+	const noForeignKeyChecks, noTable = 2, 1<<(8*tableIDBytes) - 1
+	in := wire.Cursor{Rest: body}
+	id, flags := in.Uint(tableIDBytes), in.Uint(2)
+	if d.layout.extraData {
+		in.Bytes(in.Int(2) - 2)
+	}
+	table := d.maps[id]
+	if in.Err() != nil || table == nil || table.serial != d.serial {
+		if id == noTable {
+			return nil // it only ends a statement
+		}
+		return d.reportIncident()
+	}
+	definition := d.handler.Table(table.Name)
+	if d.undone && (definition == nil || rollsBack(definition)) {
+		return nil
+	}
+	d.rows = Rows{Table: table.Name, Op: d.layout.op, ForeignKeyChecks: flags&noForeignKeyChecks == 0}
+	if definition != nil {
+		var err error
+		if d.rows.Changes, err = d.decodeImages(table, definition, in.Rest); err != nil {
+			d.rows.Unreadable = err.Error()
+		}
+	}
+	return d.handler.Rows(&d.rows)
+}
+
+func rollsBack(table *row.Table) bool {
+	return slices.Contains([]string{"innodb", "rocksdb", "tokudb"}, table.Engine)
+}
+
+func (d *Decoder) decodeImages(table *mappedTable, definition *row.Table, body []byte) (row.Changes, error) {
+	if d.undone {
+		return row.Changes{}, errors.New("the log rolls back changes that the table's engine may have kept")
+	}
+	if table.definition != definition {
+		table.definition = definition
+		table.plan, table.mismatch = image.NewPlan(table.TableMap, definition, d.dialect)
+	}
+	if table.mismatch != nil {
+		return row.Changes{}, table.mismatch
+	}
+	return d.images.Decode(table.plan, image.Event{Op: d.layout.op, Body: body,
+		PartialJSON: d.layout.partialJSON, Compressed: d.layout.compressed})
+}

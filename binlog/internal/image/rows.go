@@ -1,0 +1,201 @@
+package image
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"daybook/binlog/internal/wire"
+	"daybook/internal/row"
+)
+
+// keptBytes is the most memory that a column keeps from one event to the next.
+const keptBytes = 1 << 20
+
+var errPartialImage = errors.New("the log holds only some of the row's columns, as binlog_row_image was not FULL")
+
+// Event is a rows event, after its table id, flags and extra data.
+type Event struct {
+	Op   row.Op // Insert, Update or Delete
+	Body []byte
+	// PartialJSON marks an update that may give JSON columns as lists of changes.
+	PartialJSON bool
+	// Compressed marks MariaDB's compressed events.
+	Compressed bool
+}
+
+// Decoder reads rows events into a batch that it reuses. The zero value is ready.
+type Decoder struct {
+	plan     *Plan
+	batch    row.Batch
+	ops      []row.Op
+	inflater wire.Inflater
+	inflated []byte
+	// documents holds, by column, the stored JSON of the latest before image.
+	documents [][]byte
+	large     bool // the latest event may have left much memory behind
+}
+
+// selection says which columns an image holds.
+type selection struct {
+	bitmap []byte
+	count  int
+}
+
+func readSelection(in *wire.Cursor, columns int) selection {
+	s := selection{bitmap: in.Bytes(bitmapBytes(columns))}
+	for i, b := range s.bitmap {
+		s.count += bits.OnesCount8(b << max(0, 8*(i+1)-columns))
+	}
+	return s
+}
+
+// Decode gives the event's rows, valid until the next call, or why they cannot be known.
+func (d *Decoder) Decode(plan *Plan, e Event) (row.Changes, error) {
+	d.reset(plan)
+	d.large = len(e.Body) > keptBytes || e.Compressed
+	in := wire.Cursor{Rest: e.Body}
+	if in.Packed() != uint64(len(plan.fields)) {
+		return row.Changes{}, errors.New("the rows and their table map differ in the number of columns")
+	}
+	first := readSelection(&in, len(plan.fields))
+	var second selection
+	if e.Op == row.Update {
+		second = readSelection(&in, len(plan.fields))
+	}
+	err := in.Err()
+	if err == nil && e.Compressed {
+		d.inflated, err = d.inflater.Append(d.inflated[:0], in.Rest)
+		in.Rest = d.inflated
+	}
+	if err == nil && first.count == 0 {
+		err = errPartialImage
+	}
+	for err == nil && len(in.Rest) > 0 {
+		if e.Op != row.Update {
+			err = d.readImage(&in, e.Op, first, nil)
+		} else if err = d.readImage(&in, row.Before, first, nil); err == nil {
+			err = d.readImage(&in, row.Update, second, d.readPatchBits(&in, e.PartialJSON))
+		}
+	}
+	if err != nil {
+		return row.Changes{}, err
+	}
+	return row.Changes{Rows: &d.batch, Ops: d.ops}, nil
+}
+
+func (d *Decoder) reset(plan *Plan) {
+	if d.large {
+		for i := range d.batch.Columns {
+			if v := &d.batch.Columns[i]; cap(v.Data) > keptBytes {
+				v.Data = nil
+			}
+		}
+		if cap(d.inflated) > keptBytes {
+			d.inflated = nil
+		}
+		clear(d.documents)
+	}
+	d.ops = d.ops[:0]
+	if plan == d.plan {
+		d.batch.Truncate(0)
+		return
+	}
+	d.plan = plan
+	columns := plan.table.Columns
+	d.batch.Columns = slices.Grow(d.batch.Columns[:0], len(columns))[:len(columns)]
+	d.documents = slices.Grow(d.documents[:0], len(columns))[:len(columns)]
+	for i := range columns {
+		d.batch.Columns[i].Reset(&columns[i].Type)
+	}
+}
+
+// readPatchBits gives a bit for each JSON column of the table, set where the after image holds changes, or nil.
+func (d *Decoder) readPatchBits(in *wire.Cursor, partialJSON bool) []byte {
+	if !partialJSON {
+		return nil
+	}
+	switch options := in.Packed(); options {
+	case 0:
+	case 1:
+		return in.Bytes(bitmapBytes(d.plan.jsonFields))
+	default:
+		in.Fail()
+	}
+	return nil
+}
+
+// readImage appends one row. What an after image leaves out is unchanged, so it is taken from the row before.
+func (d *Decoder) readImage(in *wire.Cursor, op row.Op, selected selection, patchBits []byte) error {
+	nulls := in.Bytes(bitmapBytes(selected.count))
+	if in.Err() != nil {
+		return in.Err()
+	}
+	fields, vectors := d.plan.fields, d.batch.Columns
+	complete := selected.count == len(fields)
+	nullBit, patchBit := 0, 0
+	for i := range fields {
+		f := &fields[i]
+		patched := false
+		if f.form == jsonForm && patchBits != nil {
+			patched = wire.Bit(patchBits, patchBit)
+			patchBit++
+		}
+		if !complete && !wire.Bit(selected.bitmap, i) {
+			if i < len(vectors) {
+				if op != row.Update {
+					return errPartialImage
+				}
+				vectors[i].AppendRange(&vectors[i], len(d.ops)-1, len(d.ops))
+			}
+			continue
+		}
+		isNull := wire.Bit(nulls, nullBit)
+		nullBit++
+		var stored []byte
+		if !isNull {
+			size := f.size
+			if f.prefix > 0 {
+				size = in.Int(f.prefix)
+			}
+			if stored = in.Bytes(size); in.Err() != nil {
+				return in.Err()
+			}
+		}
+		if i >= len(vectors) {
+			continue
+		}
+		switch v := &vectors[i]; {
+		case isNull && !f.mayBeNull:
+			return differs(f.column, "whether it may be NULL")
+		case isNull:
+			v.AppendNull()
+		case f.form < bytesForm:
+			v.AppendInt(f.integer(stored))
+		case f.form == bytesForm && !f.compressed:
+			v.AppendBytes(stored)
+		default:
+			if err := d.appendConverted(i, stored, patched); err != nil {
+				return fmt.Errorf("column %s: %w", f.column.Name, err)
+			}
+		}
+	}
+	d.ops = append(d.ops, op)
+	return nil
+}
+
+func (d *Decoder) appendConverted(column int, stored []byte, patched bool) (err error) {
+	f, v := &d.plan.fields[column], &d.batch.Columns[column]
+	switch {
+	case !patched:
+		d.documents[column] = stored
+		v.Data, err = d.appendBytes(v.Data, f, stored)
+	case v.Nulls[v.Len()-1]:
+		return wire.ErrMalformed
+	default:
+		v.Data, err = d.plan.style.AppendPatched(v.Data, d.documents[column], stored)
+	}
+	v.EndBytes()
+	return err
+}

@@ -1,0 +1,130 @@
+package jsonb
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+
+	"daybook/binlog/internal/wire"
+)
+
+const (
+	replaceOp = iota
+	insertOp
+	removeOp
+)
+
+var errMisfit = errors.New("a partial JSON update does not fit the document before it")
+
+// node is a value of a document under change. Only the containers on changed paths are expanded.
+type node struct {
+	value
+	key      []byte
+	expanded bool
+	members  []node
+}
+
+// AppendPatched prints a stored document as it is after the logged list of changes.
+func (s Style) AppendPatched(dst, document, changes []byte) ([]byte, error) {
+	top := node{value: root(document)}
+	for in := (wire.Cursor{Rest: changes}); len(in.Rest) > 0; {
+		op, path := in.Byte(), in.PackedBytes()
+		var operand value
+		if op != removeOp {
+			operand = root(in.PackedBytes())
+		}
+		legs, err := parsePath(path)
+		if err != nil || in.Err() != nil || op > removeOp {
+			return dst, wire.ErrMalformed
+		}
+		if err := top.apply(op, legs, operand); err != nil {
+			return dst, err
+		}
+	}
+	p := s.printer(dst, len(document)+len(changes))
+	err := p.node(&top, 0)
+	return p.out, err
+}
+
+func (n *node) apply(op byte, legs []leg, operand value) error {
+	if len(legs) == 0 {
+		if op != replaceOp {
+			return errMisfit
+		}
+		*n = node{value: operand, key: n.key}
+		return nil
+	}
+	step, rest := legs[0], legs[1:]
+	if !step.isKey && !n.isArray() && step.index == 0 {
+		return n.apply(op, rest, operand) // any value passes for an array of itself
+	}
+	at, found, err := n.find(step)
+	switch {
+	case err != nil:
+		return err
+	case len(rest) == 0 && op == insertOp && (!step.isKey || !found):
+		n.members = slices.Insert(n.members, at, node{value: operand, key: step.key})
+	case !found:
+		return errMisfit
+	case len(rest) == 0 && op == removeOp:
+		n.members = slices.Delete(n.members, at, at+1)
+	default:
+		return n.members[at].apply(op, rest, operand)
+	}
+	return nil
+}
+
+// find gives the place of a member, or where it would be inserted.
+func (n *node) find(step leg) (at int, found bool, err error) {
+	if step.isKey && !n.isObject() || !step.isKey && !n.isArray() {
+		return 0, false, errMisfit
+	}
+	if err := n.expand(); err != nil {
+		return 0, false, err
+	}
+	if step.isKey {
+		at, found = slices.BinarySearchFunc(n.members, step.key, func(member node, key []byte) int {
+			return cmp.Or(cmp.Compare(len(member.key), len(key)), bytes.Compare(member.key, key))
+		})
+		return at, found, nil
+	}
+	if at = step.index; step.fromEnd {
+		at = len(n.members) - 1 - step.index
+	}
+	return min(max(at, 0), len(n.members)), at >= 0 && at < len(n.members), nil
+}
+
+func (n *node) expand() error {
+	if n.expanded {
+		return nil
+	}
+	c, err := n.open()
+	n.expanded, n.members = true, make([]node, c.count)
+	for i := 0; i < c.count && err == nil; i++ {
+		n.members[i].value = c.element(i)
+		if n.isObject() {
+			n.members[i].key, err = c.key(i)
+		}
+	}
+	return err
+}
+
+func (p *printer) node(n *node, depth int) error {
+	if !n.expanded {
+		return p.value(n.value, depth)
+	}
+	if len(p.out) > p.limit {
+		return wire.ErrMalformed
+	}
+	brackets := n.brackets()
+	p.out = append(p.out, brackets[0])
+	for i := range n.members {
+		p.startMember(n.value, i, n.members[i].key)
+		if err := p.node(&n.members[i], depth+1); err != nil {
+			return err
+		}
+	}
+	p.out = append(p.out, brackets[1])
+	return nil
+}

@@ -1,0 +1,114 @@
+// Package binlog turns a server's binary log into whole transactions of typed rows. A Reader keeps the connection
+// and queues transactions as raw events. A Decoder then reads each with the table definitions of its moment.
+package binlog
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"daybook/binlog/internal/wire"
+	"daybook/internal/gtid"
+)
+
+// Kind says what a Transaction does.
+type Kind uint8
+
+// An XA transaction's rows come with its Prepare. Its outcome comes later, with another ID and no rows.
+const (
+	Commit Kind = iota + 1
+	Prepare
+	CommitPrepared
+	RollbackPrepared
+	Progress // no transaction: all of the log up to End has been given
+)
+
+// Transaction is always whole: one that is half received is never seen.
+type Transaction struct {
+	Kind Kind
+	// ID is zero for Progress and for a transaction logged with GTIDs off.
+	ID         gtid.ID
+	Begin, End gtid.Coordinate
+	// CommitTime is from the server that first committed it, or else the stamp of its last event.
+	CommitTime time.Time
+	// ServerID is that of the server that first committed it.
+	ServerID uint32
+	// XID names an XA transaction, as X'gtrid',X'bqual',format.
+	XID string
+	// CommitNumber is the number in the XID event that ends it, or 0.
+	CommitNumber uint64
+
+	// The events, without checksums, are the first spilledBytes of the file spilled, followed by events.
+	spilled      *os.File
+	spilledBytes int64
+	events       []byte
+	undone       []span // in order and apart
+	collations   map[int]string
+}
+
+// span is a stretch of a transaction's events.
+type span struct{ from, to int64 }
+
+// Size is the bytes of its events.
+func (t *Transaction) Size() int64 { return t.spilledBytes + int64(len(t.events)) }
+
+// spill moves the events in memory to a scratch file that has no name, and so never outlives the process.
+func (t *Transaction) spill(scratch string) error {
+	if t.spilled == nil {
+		file, err := os.CreateTemp(scratch, "transaction-")
+		if err != nil {
+			return err
+		}
+		t.spilled = file
+		if err := os.Remove(file.Name()); err != nil {
+			return err
+		}
+	}
+	n, err := t.spilled.Write(t.events)
+	t.spilledBytes, t.events = t.spilledBytes+int64(n), t.events[:0]
+	return err
+}
+
+// undo marks the events from an offset on as rolled back.
+func (t *Transaction) undo(from int64) {
+	t.undone = slices.DeleteFunc(t.undone, func(s span) bool { return s.from >= from })
+	t.undone = append(t.undone, span{from, t.Size()})
+}
+
+func (t *Transaction) release() {
+	if t.spilled != nil {
+		_ = t.spilled.Close() // nothing in it is wanted any more
+		t.spilled = nil
+	}
+}
+
+// walk visits the events in order. Each is valid during its visit.
+func (t *Transaction) walk(visit func(e event, undone bool) error) error {
+	var in *bufio.Reader
+	if t.spilled != nil {
+		in = bufio.NewReaderSize(io.NewSectionReader(t.spilled, 0, t.spilledBytes), wire.WindowBytes)
+	}
+	var e event
+	undone := t.undone
+	for offset := int64(0); offset < t.Size(); offset += int64(len(e)) {
+		if offset < t.spilledBytes {
+			var err error
+			if e, err = readEvent(e[:0], in); err != nil {
+				return fmt.Errorf("read a large transaction back from scratch: %w", err)
+			}
+		} else {
+			e = t.events[offset-t.spilledBytes:]
+			e = e[:e.size()]
+		}
+		for len(undone) > 0 && undone[0].to <= offset {
+			undone = undone[1:]
+		}
+		if err := visit(e, len(undone) > 0 && undone[0].from <= offset); err != nil {
+			return err
+		}
+	}
+	return nil
+}
