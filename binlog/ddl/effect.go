@@ -14,6 +14,8 @@ type Dialect struct {
 	Collations map[int]string
 	// DefaultCollations names the default collation of each character set.
 	DefaultCollations map[string]string
+	// DefaultEngine is default_storage_engine, which the log does not carry; "" stands for InnoDB.
+	DefaultEngine string
 }
 
 // Statement is a query event with the state of the session that ran it.
@@ -32,6 +34,8 @@ type Statement struct {
 	ErrorCode     int
 	// Incident marks the server's notice that changes are missing from the log.
 	Incident bool
+	// ConnectionCollation is collation_connection; 0 stands for the client's.
+	ConnectionCollation int
 }
 
 // Catalog gives the definitions as they stand before a statement.
@@ -61,7 +65,8 @@ const (
 	DatabaseDefined
 	// DatabaseDropped removes a database and its tables.
 	DatabaseDropped
-	// Written may have changed rows with no row events. Name.Table is "" where only the database is known.
+	// Written may have changed rows with no row events. Name.Table is "" where only the database is known,
+	// and all of Name is empty for an incident.
 	Written
 )
 
@@ -77,7 +82,7 @@ type Effect struct {
 	Name row.TableName
 	// To is the new name, for Renamed.
 	To row.TableName
-	// Table is a fresh copy of the new definition, for Created and Altered. It is nil where that cannot be known.
+	// Table is a fresh copy of the new definition, for Created, Altered and Renamed. It is nil where that cannot be known.
 	Table *row.Table
 	// Reread says why the log cannot explain the table's rows after this. It never holds users' values.
 	Reread string

@@ -1,0 +1,253 @@
+package ddl
+
+import (
+	"cmp"
+	"reflect"
+
+	"daybook/internal/row"
+)
+
+func (s *session) alterTable(c *cursor, ignore bool) bool {
+	ifExists := c.accept("IF", "EXISTS")
+	name, ok := s.tableName(c, s.Database)
+	if !ok {
+		return false
+	}
+	c.skipWait()
+	ch := &change{session: s}
+	if ignore {
+		ch.whole = "ALTER IGNORE may have removed rows"
+	}
+	old, tracked := s.catalog.Table(name)
+	to, alters := name, false
+	// Neither a new partitioning nor a new order changes any row.
+	clauses := c.until(func() bool {
+		return c.sees("PARTITION", "BY") || c.sees("REMOVE", "PARTITIONING") || c.sees("ORDER", "BY")
+	})
+	for _, clause := range clauses.list() {
+		if clause.sees("RENAME") && !clause.peek(1).isAny("COLUMN", "INDEX", "KEY") {
+			clause.next()
+			clause.acceptAny("TO", "AS", "=")
+			if to, ok = s.tableName(clause, s.Database); !ok {
+				return false
+			}
+			continue
+		}
+		alters = true
+		if ch.partitionCommand(clause) {
+			break
+		}
+		if old != nil {
+			ch.clause(clause)
+		}
+	}
+	if _, taken := s.catalog.Table(to); ifExists && !tracked && taken {
+		return true // the server skipped it, or it would have found the name taken
+	}
+	// Keys that the statement names automatically take the table's new name on some servers only.
+	s.require(to == name || !ch.addsUnnamedForeignKey())
+	if alters {
+		old = ch.finish(name)
+	}
+	if to != name {
+		s.rename(name, to, old)
+	}
+	return true
+}
+
+// finish emits the change to a table if it is tracked, and gives the new definition.
+func (ch *change) finish(name row.TableName) *row.Table {
+	old, tracked := ch.catalog.Table(name)
+	if !tracked {
+		return nil
+	}
+	e := Effect{Kind: Altered, Name: name, Reread: ch.doubt()}
+	if e.Reread == "" && old != nil {
+		e.Table = ch.apply(old)
+	}
+	switch {
+	case old == nil:
+		e.Reread = cmp.Or(e.Reread, reasonUnknownTable)
+	case e.Table == nil:
+		e.Reread = cmp.Or(e.Reread, reasonNotUnderstood)
+	case ch.whole != "":
+		e.Reread = ch.whole
+	case ch.stale != nil:
+		e.Reread, e.RereadColumns = ch.staleReason, ch.stale
+	case !ch.added && reflect.DeepEqual(e.Table, old):
+		return old
+	}
+	ch.emit(e)
+	return e.Table
+}
+
+// partitionCommand reads a command on partitions or tablespaces, which is the last clause of its statement.
+func (ch *change) partitionCommand(c *cursor) bool {
+	switch {
+	case c.accept("CONVERT", "TABLE"):
+		other, _ := ch.tableName(c, ch.Database)
+		ch.emit(Effect{Kind: Dropped, Name: other})
+		ch.whole = "a table became a partition"
+	case c.peek(0).isAny("DISCARD", "IMPORT"):
+		ch.whole = "a tablespace was discarded or imported"
+	case !c.peek(1).is("PARTITION"):
+		return false
+	case c.accept("EXCHANGE"):
+		c.until(func() bool { return c.accept("WITH", "TABLE") })
+		other, _ := ch.tableName(c, ch.Database)
+		ch.whole = "a partition was exchanged"
+		ch.reread(other, ch.whole)
+	case c.accept("CONVERT"):
+		c.until(func() bool { return c.accept("TO", "TABLE") })
+		other, _ := ch.tableName(c, ch.Database)
+		ch.whole = "a partition became a table"
+		ch.emit(Effect{Kind: Created, Name: other, Reread: ch.whole})
+	case c.accept("REORGANIZE"):
+		if c.holds("VALUES", "IN") { // rows whose value is no longer listed are silently removed
+			ch.whole = "list partitions were reorganized"
+		}
+	case !c.acceptAny("ADD", "COALESCE", "REBUILD", "ANALYZE", "OPTIMIZE", "CHECK"):
+		ch.whole = "a partition was dropped, truncated or repaired"
+	}
+	return true
+}
+
+func (ch *change) clause(c *cursor) {
+	switch {
+	case c.accept("ADD"):
+		ch.add(c)
+	case c.accept("DROP"):
+		ch.dropClause(c)
+	case c.peek(0).isAny("CHANGE", "MODIFY"):
+		renames := c.next().is("CHANGE")
+		c.accept("COLUMN")
+		conditional, old := c.accept("IF", "EXISTS"), ""
+		if renames {
+			old = c.columnName()
+		}
+		spec := ch.column(c)
+		spec.old, spec.conditional = cmp.Or(old, spec.name), conditional
+		ch.addColumn(spec)
+	case c.accept("RENAME"):
+		list := &ch.indexRenames
+		if c.next().is("COLUMN") {
+			list = &ch.columnRenames
+		}
+		from := readTarget(c)
+		ch.require(c.accept("TO"))
+		from.to = c.name()
+		*list = append(*list, from)
+	case c.accept("ALTER"):
+		ch.alterClause(c)
+	case c.accept("CONVERT", "TO"):
+		ch.require(c.acceptCharset())
+		ch.options.convert.charset = canonical(c.next().text)
+		if c.accept("COLLATE") {
+			ch.options.convert.collation = canonical(c.next().text)
+		}
+		ch.require(c.done())
+	case c.accept("ENABLE", "KEYS"), c.accept("DISABLE", "KEYS"), c.accept("WITH", "VALIDATION"),
+		c.accept("WITHOUT", "VALIDATION"), c.accept("UPGRADE", "PARTITIONING"),
+		c.acceptAny("FORCE", "SECONDARY_LOAD", "SECONDARY_UNLOAD"):
+		ch.require(c.done())
+	default:
+		ch.addOptions(&ch.options, c)
+	}
+}
+
+func (ch *change) add(c *cursor) {
+	c.accept("COLUMN")
+	conditional := c.accept("IF", "NOT", "EXISTS")
+	if !c.sees("(") {
+		ch.element(c, conditional)
+		return
+	}
+	for _, element := range c.group().list() {
+		ch.element(element, conditional)
+	}
+	ch.require(c.done())
+}
+
+// element reads a new column, index or constraint.
+func (ch *change) element(c *cursor, conditional bool) {
+	if !startsKey(c) {
+		spec := ch.column(c)
+		spec.conditional = conditional
+		ch.addColumn(spec)
+	} else if key := ch.key(c); key != nil {
+		ch.keys = append(ch.keys, key)
+	}
+}
+
+func (ch *change) addColumn(spec *columnSpec) {
+	ch.require(!spec.conditional || spec.keys == nil) // a skipped column's keys are not always skipped
+	ch.columns, ch.keys = append(ch.columns, spec), append(ch.keys, spec.keys...)
+}
+
+func readTarget(c *cursor) target {
+	ifExists := c.accept("IF", "EXISTS")
+	return target{name: c.columnName(), ifExists: ifExists}
+}
+
+func (ch *change) dropClause(c *cursor) {
+	switch {
+	case c.accept("PRIMARY", "KEY"):
+		ch.indexDrops = append(ch.indexDrops, target{name: primaryName})
+	case c.acceptAny("INDEX", "KEY"):
+		ch.indexDrops = append(ch.indexDrops, readTarget(c))
+	case c.accept("FOREIGN", "KEY"):
+		ch.foreignKeyDrops = append(ch.foreignKeyDrops, readTarget(c))
+	case c.accept("CONSTRAINT"):
+		ch.constraintDrops = append(ch.constraintDrops, readTarget(c))
+	case c.accept("CHECK"):
+		readTarget(c)
+	default:
+		c.accept("COLUMN")
+		ch.columnDrops = append(ch.columnDrops, readTarget(c))
+		c.acceptAny("RESTRICT", "CASCADE")
+	}
+	ch.require(c.done())
+}
+
+func (ch *change) alterClause(c *cursor) {
+	if c.acceptAny("INDEX", "KEY", "CHECK", "CONSTRAINT") {
+		return
+	}
+	c.accept("COLUMN")
+	switch column := readTarget(c); {
+	case c.accept("SET", "VISIBLE"):
+		ch.shown = append(ch.shown, column)
+	case c.accept("SET", "INVISIBLE"):
+		ch.hidden = append(ch.hidden, column)
+	default:
+		ch.require(c.sees("SET", "DEFAULT") || c.sees("DROP", "DEFAULT"))
+		ch.newDefaults = append(ch.newDefaults, column)
+	}
+}
+
+func (s *session) createIndex(c *cursor, replace bool) bool {
+	kind := c.peek(0)
+	c.acceptAny("UNIQUE", "FULLTEXT", "SPATIAL", "VECTOR")
+	if !c.accept("INDEX") {
+		return false
+	}
+	ifAbsent := c.accept("IF", "NOT", "EXISTS")
+	index, hash := c.name(), indexType(c)
+	c.accept("ON")
+	name, ok := s.tableName(c, s.Database)
+	ch := &change{session: s, keys: []*keySpec{s.index(kind, index, hash, c)}}
+	ch.keys[0].ifAbsent = ifAbsent
+	if replace {
+		ch.indexDrops = []target{{name: index, ifExists: true}}
+	}
+	ch.finish(name)
+	return ok
+}
+
+func (s *session) dropIndex(c *cursor) bool {
+	ch := &change{session: s, indexDrops: []target{readTarget(c)}}
+	c.accept("ON")
+	name, ok := s.tableName(c, s.Database)
+	ch.finish(name)
+	return ok
+}

@@ -1,0 +1,90 @@
+package ddl
+
+import (
+	"cmp"
+	"strings"
+	"unicode/utf8"
+
+	"daybook/internal/row"
+)
+
+func (s *session) createTable(c *cursor, replace bool) bool {
+	if s.isPrinted() && !row.IsUTF8(s.charset) && !isASCII(s.sql) && utf8.ValidString(s.sql) {
+		// The server prints in UTF-8 whatever character set the event names.
+		s.charset, s.unsure = "utf8mb4", true
+	}
+	ifAbsent := c.accept("IF", "NOT", "EXISTS")
+	name, ok := s.tableName(c, s.Database)
+	if !ok {
+		return false
+	}
+	if _, tracked := s.catalog.Table(name); tracked && ifAbsent {
+		return true
+	} else if tracked && replace {
+		s.emit(Effect{Kind: Dropped, Name: name})
+	}
+	e := Effect{Kind: Created, Name: name, Reread: s.doubt()}
+	switch {
+	case s.ErrorCode != 0:
+	case c.accept("LIKE"), c.accept("(", "LIKE"):
+		e.Table = s.like(name, c)
+	case c.holds("SELECT"), c.holds("TABLE"), c.holds("VALUES", "ROW"):
+		e.Reread = "the table was filled by a statement"
+	default:
+		e.Table = s.define(name, c)
+	}
+	if e.Table == nil {
+		e.Reread = cmp.Or(e.Reread, reasonUnknownTable)
+	} else if !keepsRows(e.Table.Engine) {
+		e.Reread = "the table's engine does not hold just the rows written to it"
+	}
+	s.emit(e)
+	return true
+}
+
+// isPrinted reports whether a CREATE TABLE has the layout of SHOW CREATE TABLE, which is how the server logs
+// CREATE ... SELECT and a table with a generated key.
+func (s *session) isPrinted() bool {
+	first, _, _ := strings.Cut(s.sql, "\n  ")
+	return strings.HasPrefix(first, "CREATE ") && (strings.HasSuffix(first, "` (") || strings.HasSuffix(first, `" (`))
+}
+
+func (s *session) like(name row.TableName, c *cursor) *row.Table {
+	modelName, _ := s.tableName(c, s.Database)
+	model, _ := s.catalog.Table(modelName)
+	if model == nil || s.UsesTemporary {
+		return nil
+	}
+	table := clone(model)
+	table.Name, table.ForeignKeys = name, nil
+	for i := range table.Columns {
+		table.Columns[i].ID, table.Columns[i].Fill = 0, nil
+	}
+	return table
+}
+
+// define builds a table as a change to one with no columns.
+func (s *session) define(name row.TableName, c *cursor) *row.Table {
+	ch := &change{session: s, creating: true}
+	for _, element := range c.group().list() {
+		ch.element(element, false)
+	}
+	s.require(!c.holds("SYSTEM", "VERSIONING"))
+	ch.options = s.options(c.until(func() bool { return c.sees("PARTITION", "BY") || c.sees("START", "TRANSACTION") }))
+	table := ch.apply(&row.Table{Name: name, Engine: s.defaultEngine(), Collation: s.databaseCollation(name)})
+	if table == nil || !s.isPrinted() {
+		return table
+	}
+	if s.mode(modeNoBackslashEscapes) && strings.Contains(s.sql, `\`) {
+		return nil // the server prints escapes in every mode
+	}
+	for i := range table.Columns {
+		t := &table.Columns[i].Type
+		for l, label := range t.Labels {
+			if strings.Contains(label, "?") && row.MaxCharBytes(t.Charset) == 4 {
+				t.UnsureLabels = append(t.UnsureLabels, l)
+			}
+		}
+	}
+	return table
+}
