@@ -62,7 +62,7 @@ func stateType(t *row.Type) Type {
 		return Int64.asDecimal(t.Length, t.Scale)
 	case t.HeldAsInt():
 		return Int64
-	case t.Kind == row.Binary, t.Kind == row.Text && t.Charset != "utf8mb4" && t.Charset != "utf8mb3" && t.Charset != "ascii":
+	case t.Kind == row.Binary, t.Kind == row.Text && !row.IsUTF8(t.Charset):
 		return Binary
 	}
 	return String

@@ -71,8 +71,8 @@ func (w *Writer) write(b *row.Batch) error {
 	}
 	for first, rows := 0, b.Len(); first < rows; {
 		room := min(stepBytes, w.layout.GroupValues-w.values, max(w.layout.GroupBytes-w.buffered(), w.layout.GroupBytes/8))
-		end := first + 1 + sort.Search(rows-first-1, func(n int) bool { return RangeSize(b, first, first+1+n) >= room })
-		size := RangeSize(b, first, end)
+		end := first + 1 + sort.Search(rows-first-1, func(n int) bool { return rangeSize(b, first, first+1+n) >= room })
+		size := rangeSize(b, first, end)
 		err := w.eachColumn(size, func(i int) error { return w.columns[i].add(&b.Columns[i], first, end, w.layout.Codec) })
 		if err != nil {
 			return err
@@ -105,8 +105,8 @@ func (w *Writer) checkShape(b *row.Batch) error {
 	return nil
 }
 
-// RangeSize is row.Batch.Size for the rows from first up to end.
-func RangeSize(b *row.Batch, first, end int) int {
+// rangeSize is row.Batch.Size for the rows from first up to end.
+func rangeSize(b *row.Batch, first, end int) int {
 	size := 9 * (end - first) * len(b.Columns)
 	for i := range b.Columns {
 		if v := &b.Columns[i]; !v.IsInt {

@@ -1,0 +1,112 @@
+// Package parquet spells rows as the Parquet that Hive 3, Spark 2.4 and all later readers agree on.
+package parquet
+
+import (
+	"cmp"
+	"io"
+	"time"
+
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/compress/gzip"
+	"github.com/parquet-go/parquet-go/compress/uncompressed"
+	"github.com/parquet-go/parquet-go/compress/zstd"
+	"github.com/parquet-go/parquet-go/format"
+
+	"daybook/internal/fault"
+	"daybook/internal/pqfile"
+	"daybook/internal/row"
+	"daybook/writers"
+)
+
+// Options say how files are written.
+type Options struct {
+	// Compression is "snappy" (also when empty), "zstd", "gzip" or "none".
+	Compression string
+	// Micros writes DATETIME and TIMESTAMP as 64-bit microseconds instead of INT96.
+	Micros bool
+	// Zone is the one whose wall clock an INT96 TIMESTAMP shows. Nil means UTC.
+	Zone *time.Location
+	// GroupBytes is the compressed size of a row group, and so about the memory of an open file. 0 means 32 MB.
+	GroupBytes int
+}
+
+const (
+	defaultGroupBytes = 32 << 20
+	// maxGroupRatio bounds a row group whose rows compress to almost nothing, for the sake of its readers' memory.
+	maxGroupRatio = 16
+)
+
+var compressions = map[string]struct {
+	codec     compress.Codec
+	extension string
+}{
+	"snappy": {pqfile.Snappy, ".snappy.parquet"},
+	"zstd":   {&zstd.Codec{Level: zstd.SpeedFastest}, ".zstd.parquet"},
+	"gzip":   {&gzip.Codec{Level: gzip.DefaultCompression}, ".gz.parquet"},
+	"none":   {&uncompressed.Codec{}, ".parquet"},
+}
+
+// footerKeys tell Spark and Hive that dates are proleptic Gregorian and that timestamps need no shifting. Without
+// the first, Spark 3 refuses old INT96 timestamps.
+var footerKeys = []format.KeyValue{
+	{Key: "org.apache.spark.version", Value: "3.1.0"},
+	{Key: "writer.date.proleptic", Value: "true"},
+	{Key: "writer.time.zone", Value: "UTC"},
+	{Key: "writer.zone.conversion.legacy", Value: "false"},
+}
+
+type fileFormat struct {
+	Options
+	layout    pqfile.Layout
+	extension string
+}
+
+// NewFormat checks the options.
+func NewFormat(o Options) (writers.Format, error) {
+	compression, known := compressions[cmp.Or(o.Compression, "snappy")]
+	if !known {
+		return nil, fault.Setupf("Parquet has no compression %q: use snappy, zstd, gzip or none", o.Compression)
+	}
+	if o.GroupBytes <= 0 {
+		o.GroupBytes = defaultGroupBytes
+	}
+	o.Zone = cmp.Or(o.Zone, time.UTC)
+	layout := pqfile.Layout{Codec: compression.codec, GroupBytes: o.GroupBytes, GroupValues: maxGroupRatio * o.GroupBytes}
+	return &fileFormat{o, layout, compression.extension}, nil
+}
+
+func (f *fileFormat) Extension() string { return f.extension }
+
+func (f *fileFormat) New(w io.Writer, columns []row.Column) (writers.Encoder, error) {
+	e := &encoder{columns: make([]column, len(columns))}
+	fields := make([]pqfile.Field, len(columns))
+	for i := range columns {
+		c := &e.columns[i]
+		c.source, c.clock.zone = columns[i].Type, f.Zone
+		t, convert, err := c.mapping(f.Micros)
+		if err != nil {
+			return nil, fault.Setupf("column %q cannot be written as Parquet: %w; leave it out", columns[i].Name, err)
+		}
+		fields[i] = pqfile.Field{Name: columns[i].Name, Type: t, HeldAsInt: c.source.HeldAsInt(), Convert: convert}
+	}
+	e.Writer = pqfile.NewWriter(w, fields, f.layout)
+	return e, nil
+}
+
+type encoder struct {
+	*pqfile.Writer
+	columns []column
+}
+
+func (e *encoder) Close() error {
+	_, err := e.Writer.Close(footerKeys)
+	return err
+}
+
+func (e *encoder) Altered() int64 {
+	var altered int64
+	for i := range e.columns {
+		altered += e.columns[i].altered
+	}
+	return altered
+}

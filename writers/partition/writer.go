@@ -1,0 +1,189 @@
+// Package partition names a partition's folder and writes its files.
+package partition
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"daybook/internal/row"
+	"daybook/writers"
+)
+
+const defaultFileBytes = 1 << 30
+
+var errEnded = errors.New("the partition's writer has already ended")
+
+// Options say how a partition's files are made and where they go.
+type Options struct {
+	Format writers.Format
+	// Scratch is the local folder that holds a file until it is whole. Empty means the system's.
+	Scratch string
+	// FileBytes is the size at which the next file starts. 0 means 1 GB.
+	FileBytes int64
+	// FirstPart is the number in the first file's name.
+	FirstPart int64
+	// Put takes each whole file, by its name within the folder. The content is valid during the call.
+	Put func(file string, content *io.SectionReader) error
+}
+
+// Summary describes what a Writer has put.
+type Summary struct {
+	Rows int64
+	// Files and Bytes cover the files of rows, without their sidecars.
+	Files []string
+	Bytes int64
+	// Checksum is that of the rows: see the type of this name.
+	Checksum string
+	Altered  int64
+}
+
+// Writer writes rows as part-00000 and onward. A file is spooled in an unlinked scratch file, so that a crash leaves
+// nothing behind and Put can try as often as it needs. After an error every call fails, and the files that were
+// put are the caller's to remove.
+type Writer struct {
+	options  Options
+	columns  []row.Column
+	summary  Summary
+	checksum Checksum
+	// spool and encoder are nil between files.
+	spool   *os.File
+	encoder writers.Encoder
+	err     error
+}
+
+// NewWriter opens nothing until it has rows. End it with Close or Abort.
+func NewWriter(o Options, columns []row.Column) *Writer {
+	if o.FileBytes <= 0 {
+		o.FileBytes = defaultFileBytes
+	}
+	return &Writer{options: o, columns: columns}
+}
+
+// Write adds rows, and puts each file that they fill.
+func (w *Writer) Write(b *row.Batch) error {
+	if w.err != nil {
+		return w.err
+	}
+	if err := w.write(b); err != nil {
+		w.end(err)
+		return err
+	}
+	w.checksum.Add(b)
+	w.summary.Rows += int64(b.Len())
+	return nil
+}
+
+func (w *Writer) write(b *row.Batch) error {
+	rows, size := b.Len(), int64(b.Size())
+	for first := 0; first < rows; {
+		if err := w.startFile(); err != nil {
+			return err
+		}
+		// Only a batch that might overfill the file by much is copied, in pieces.
+		piece, end := b, rows
+		if room := max(w.options.FileBytes-w.encoder.Size(), w.options.FileBytes/16); first > 0 || size > room {
+			piece, end = row.NewBatch(w.columns), min(rows, first+1+int(int64(rows)*room/size))
+			piece.AppendRange(b, first, end)
+		}
+		if err := w.encoder.Write(piece); err != nil {
+			return fmt.Errorf("writing %s: %w", w.name(), err)
+		}
+		if first = end; w.encoder.Size() >= w.options.FileBytes {
+			if err := w.putFile(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// name is that of the file that is open, or will be next.
+func (w *Writer) name() string {
+	return fmt.Sprintf("part-%05d%s", w.options.FirstPart+int64(len(w.summary.Files)), w.options.Format.Extension())
+}
+
+// startFile does nothing where a file is open.
+func (w *Writer) startFile() (err error) {
+	if w.encoder != nil {
+		return nil
+	}
+	if w.spool, err = os.CreateTemp(w.options.Scratch, "daybook-part-"); err == nil {
+		err = os.Remove(w.spool.Name())
+	}
+	if err != nil {
+		return fmt.Errorf("making a scratch file for %s: %w", w.name(), err)
+	}
+	w.encoder, err = w.options.Format.New(w.spool, w.columns)
+	return err
+}
+
+func (w *Writer) putFile() error {
+	defer w.dropFile()
+	name := w.name()
+	if err := w.encoder.Close(); err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	size, err := w.spool.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return fmt.Errorf("measuring %s: %w", name, err)
+	}
+	if err := w.put(name, w.spool, size); err != nil {
+		return err
+	}
+	if encoder, ok := w.encoder.(writers.SidecarEncoder); ok {
+		suffix, content := encoder.Sidecar()
+		if err := w.put(name+suffix, bytes.NewReader(content), int64(len(content))); err != nil {
+			return err
+		}
+	}
+	w.summary.Files = append(w.summary.Files, name)
+	w.summary.Bytes += size
+	w.summary.Altered += w.encoder.Altered()
+	return nil
+}
+
+func (w *Writer) put(name string, content io.ReaderAt, size int64) error {
+	if err := w.options.Put(name, io.NewSectionReader(content, 0, size)); err != nil {
+		return fmt.Errorf("storing %s: %w", name, err)
+	}
+	return nil
+}
+
+func (w *Writer) dropFile() {
+	if w.spool != nil {
+		_ = w.spool.Close() // it has been read, or is not wanted
+	}
+	w.spool, w.encoder = nil, nil
+}
+
+// end frees the open file, and makes later calls fail.
+func (w *Writer) end(cause error) {
+	w.dropFile()
+	if w.err == nil {
+		w.err = cause
+	}
+}
+
+// Close puts the last file. With no rows at all it puts one valid, empty file. It writes no _SUCCESS.
+func (w *Writer) Close() (Summary, error) {
+	err := w.err
+	if err == nil && len(w.summary.Files) == 0 {
+		err = w.startFile()
+	}
+	if err == nil && w.encoder != nil {
+		err = w.putFile()
+	}
+	if err != nil {
+		w.end(err)
+		return Summary{}, err
+	}
+	w.end(errEnded)
+	w.summary.Checksum = w.checksum.String()
+	return w.summary, nil
+}
+
+// Abort drops the open file. It does nothing after Close, so it can be deferred.
+func (w *Writer) Abort() { w.end(errEnded) }
