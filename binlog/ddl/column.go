@@ -169,7 +169,7 @@ func (s *session) readOptions(spec *columnSpec, options []*ast.ColumnOption) {
 	if primary {
 		spec.keys = append(spec.keys, &keySpec{name: primaryName, unique: true, parts: parts})
 	}
-	if unique && (!primary || !s.dialect.MariaDB && s.version() >= 80000) {
+	if unique && (!primary || !s.dialect.MariaDB) {
 		spec.keys = append(spec.keys, &keySpec{unique: true, parts: parts})
 	}
 }

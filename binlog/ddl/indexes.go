@@ -72,7 +72,7 @@ func (ch *change) keepIndexes(old, table *row.Table, slots []slot) {
 			index.Name = ch.indexRenames[i].to
 		}
 		names, retyped := index.Columns, table.Engine != old.Engine
-		index.Columns = names[:0:0]
+		index.Columns = nil
 		var parts []keyPart
 		for _, name := range names {
 			i := successor(slots, name)

@@ -141,7 +141,7 @@ func (s *session) stringType(spec *columnSpec, tableCollation string) row.Type {
 		if length > 0 {
 			size = blobSizeFor(int64(length) * int64(charBytes))
 		}
-		s.require(size >= 0)
+		s.require(size >= 0 && length != 0) // servers differ on TEXT(0)
 		t.Name = blobPrefixes[max(size, 0)] + names[2]
 	}
 	return t
