@@ -48,13 +48,13 @@ func (s *Server) Dial(ctx context.Context) (*Conn, error) {
 	return c, nil
 }
 
-func (s *Server) dial(ctx context.Context) (*Conn, error) {
+func (s *Server) dial(ctx context.Context, setUp ...string) (*Conn, error) {
 	c, err := s.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer c.watch(ctx)()
-	if err := c.setUp(); err != nil {
+	if err := c.setUp(setUp); err != nil {
 		_ = c.Close()
 		return nil, canceled(ctx, err)
 	}
@@ -99,7 +99,7 @@ func (o *Options) configure(c *client.Conn) error {
 	return nil
 }
 
-func (c *Conn) setUp() error {
+func (c *Conn) setUp(more []string) error {
 	info, err := c.identify()
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (c *Conn) setUp() error {
 	if info.MySQLSince(8, 0, 30) {
 		settings += ", show_gipk_in_create_table_and_information_schema = 1"
 	}
-	return c.Exec(settings, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+	return c.Exec(append([]string{settings, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"}, more...)...)
 }
 
 func (c *Conn) watch(ctx context.Context) (stop func() bool) {

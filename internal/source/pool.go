@@ -11,6 +11,7 @@ type Pool struct {
 	server *Server
 	slots  chan struct{}
 	linger time.Duration
+	setUp  []string
 
 	mu     sync.Mutex
 	idle   []idleConn // the most recently used comes last
@@ -22,9 +23,10 @@ type idleConn struct {
 	expiry *time.Timer
 }
 
-// NewPool makes a pool of at most size connections, each closed once it has been idle for linger.
-func (s *Server) NewPool(size int, linger time.Duration) *Pool {
-	return &Pool{server: s, slots: make(chan struct{}, size), linger: linger}
+// NewPool makes a pool of at most size connections, each closed once it has been idle for linger. Each
+// runs the setUp statements before it is first lent.
+func (s *Server) NewPool(size int, linger time.Duration, setUp ...string) *Pool {
+	return &Pool{server: s, slots: make(chan struct{}, size), linger: linger, setUp: setUp}
 }
 
 // Do lends a connection to work, which must leave no transaction or lock open unless it fails. A connection on
@@ -41,7 +43,7 @@ func (p *Pool) Do(ctx context.Context, work func(*Conn) error) error {
 			return err
 		}
 	}
-	c, err := p.server.dial(ctx)
+	c, err := p.server.dial(ctx, p.setUp...)
 	if err != nil {
 		return err
 	}

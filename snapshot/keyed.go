@@ -1,0 +1,175 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"daybook/internal/source"
+)
+
+// sampleRows is the most that a table may have to be read by its first query.
+const sampleRows = 4096
+
+var errSampled = errors.New("the sample is large enough")
+
+func (t *tableRead) keyed(ctx context.Context) error {
+	if t.After == wholeTable {
+		return nil
+	}
+	if err := t.retry(ctx, func() error { return t.begin(ctx) }); err != nil {
+		return err
+	}
+	rowBytes, done, err := t.sample(ctx)
+	if done || err != nil {
+		return err
+	}
+	r := &rangeRead{tableRead: t}
+	r.rowBytes.Store(int64(rowBytes))
+	err = t.query(ctx, func(conn *source.Conn) error {
+		parts, err := conn.IndexParts(t.Table.Name)
+		if err == nil {
+			r.pager, err = newPager(t.Table, parts)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	after, err := r.pager.parseToken(t.After)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	// Chunks may finish out of turn, but only so far ahead of the one that is next to commit.
+	group.SetLimit(1 + 2*t.options.Workers)
+	group.Go(func() error { return r.plan(ctx, group, after) })
+	return group.Wait()
+}
+
+// sample reads the start of the table. For a small table that is the whole read. For a large one it gives the size
+// of a row, which the server's statistics may have wrong by any factor.
+func (t *tableRead) sample(ctx context.Context) (rowBytes int, done bool, err error) {
+	limit := min(sampleRows, t.pace.stepRows())
+	var s *scan
+	err = t.query(ctx, func(conn *source.Conn) error {
+		s = &scan{tableRead: t, measuring: t.After != ""}
+		s.beforeRow = func() error {
+			if s.bytes >= t.options.ChunkBytes {
+				return errSampled // dropping the connection is cheaper than the rest of such rows
+			}
+			s.measuring = s.measuring || s.rows == limit
+			return nil
+		}
+		return s.run(ctx, conn, fmt.Sprintf(" LIMIT %d", limit+1))
+	})
+	switch {
+	case err != nil && !errors.Is(err, errSampled):
+		return 0, false, err
+	case err != nil || s.measuring:
+		s.discard()
+		return s.rowBytes(), false, nil
+	}
+	s.commit(wholeTable)
+	return 0, true, t.pace.pay(ctx, s.rows)
+}
+
+// rangeRead reads a table as ranges of its key. The server alone compares keys: a range is all that is after one
+// boundary and not after the next, so every row is in exactly one, wherever the boundaries fall.
+type rangeRead struct {
+	*tableRead
+	pager    *pager
+	rowBytes atomic.Int64 // in the latest chunk
+}
+
+// plan finds one boundary after another, and starts the read of each range.
+func (r *rangeRead) plan(ctx context.Context, group *errgroup.Group, after boundary) error {
+	turn := make(chan struct{})
+	close(turn)
+	for {
+		rows := min(max(r.options.ChunkBytes/int(r.rowBytes.Load()), 1), r.pace.chunkRows())
+		through, err := r.nextBoundary(ctx, after, rows)
+		if err != nil {
+			return err
+		}
+		// A range of known size is paid for first, so that its query is never held open. The last pays as it goes.
+		pace := r.pace
+		if through != nil {
+			if err := pace.pay(ctx, rows); err != nil {
+				return err
+			}
+			pace = nil
+		}
+		from, ownTurn, nextTurn := after, turn, make(chan struct{})
+		group.Go(func() error { return r.readRange(ctx, from, through, pace, ownTurn, nextTurn) })
+		if through == nil {
+			return nil
+		}
+		after, turn = through, nextTurn
+	}
+}
+
+// nextBoundary gives the key that many rows on, or nil where the table ends before it.
+func (r *rangeRead) nextBoundary(ctx context.Context, after boundary, rows int) (found boundary, err error) {
+	if len(r.pager.parts) == 0 {
+		return nil, nil
+	}
+	query := r.selectFrom(r.pager.expressions()) + r.pager.between(after, nil) + r.pager.order() +
+		fmt.Sprintf(" LIMIT 1 OFFSET %d", rows-1)
+	err = r.query(ctx, func(conn *source.Conn) (err error) {
+		conn.SetTimeout(silence)
+		found, err = r.pager.fetch(conn, query, r.collations.Load().ByID)
+		return err
+	})
+	return found, err
+}
+
+func (r *rangeRead) readRange(ctx context.Context, after, through boundary, pace *pacer, turn <-chan struct{}, next chan<- struct{}) error {
+	var s *scan
+	err := r.query(ctx, func(conn *source.Conn) error {
+		s = &scan{tableRead: r.tableRead, pace: pace}
+		return s.run(ctx, conn, r.pager.between(after, through))
+	})
+	if err != nil {
+		return err
+	}
+	if s.rows > 0 {
+		r.rowBytes.Store(int64(s.rowBytes()))
+	}
+	select {
+	case <-turn:
+		s.commit(r.pager.token(through))
+		close(next)
+		return nil
+	case <-ctx.Done():
+		s.discard()
+		return ctx.Err()
+	}
+}
+
+// query runs work on a worker's connection, again and again until no outage fails it.
+func (t *tableRead) query(ctx context.Context, work func(*source.Conn) error) error {
+	return t.retry(ctx, func() error { return t.pool.Do(ctx, work) })
+}
+
+func (t *tableRead) retry(ctx context.Context, attempt func() error) error {
+	pause := backoff.NewExponentialBackOff()
+	pause.InitialInterval, pause.MaxInterval = 100*time.Millisecond, 10*time.Second
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := attempt()
+		if _, ofChunk := errors.AsType[chunkError](err); ofChunk || !source.Transient(err) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, wait time.Duration) {
+		t.options.Log.Warn("reading a table failed; trying again",
+			zap.Stringer("table", t.Table.Name), zap.Duration("in", wait), zap.Error(err))
+	}))
+	return err
+}
