@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -110,6 +111,9 @@ func (r *reader) document(text string) *yaml.Node {
 		r.add(i+1, "holds a control character or bytes that are not UTF-8: save the file as plain text in UTF-8")
 		return nil
 	}
+	if json.Valid([]byte(text)) {
+		text = jsonString.ReplaceAllStringFunc(text, respell)
+	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
@@ -132,41 +136,15 @@ func (r *reader) document(text string) *yaml.Node {
 	}
 }
 
-func unreadable(line string) bool {
-	return !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' })
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// respell writes a JSON string without \/ and surrogate pairs, which the YAML parser does not know.
+func respell(quoted string) string {
+	var text string
+	_ = json.Unmarshal([]byte(quoted), &text)
+	return strconv.Quote(text)
 }
 
-var (
-	syntaxPattern = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
-	syntaxCauses  = []struct {
-		pattern *regexp.Regexp
-		remedy  string
-	}{
-		{regexp.MustCompile(`^ *\t`), "is indented with a tab: YAML takes only spaces"},
-		{regexp.MustCompile(`^[ -]*[\w"]*[\x{A0}\x{3000}\x{FF1A}]`), "has a full-width colon or an unusual space: type a plain one"},
-		{regexp.MustCompile(`^[^#"']*(:|-|,|\[) +[*@%` + "`" + `]|\[\*`), "a value that starts with *, @, % or ` needs quotes"},
-		{regexp.MustCompile(`^[^#"']*(: +\{\w+\}|[{\[].*[^"']\$?\{\w+\})`), "a value that holds {...} needs quotes here"},
-		{regexp.MustCompile(`^[^#']*"[^"]*\\[^tnrN"\\0ux]`), `a backslash within double quotes starts an escape: use single quotes`},
-		{regexp.MustCompile(`^[ -]*\w+:[^\s]`), "a key needs a space after its colon"},
-	}
-)
-
-// explainSyntax finds the likely cause of a YAML error. The parser often blames the start of the enclosing block,
-// so the cause is looked for from there on. No text of the file is repeated: it may be a password.
-func explainSyntax(err error, lines []string) (line int, text string) {
-	text = "is not valid YAML"
-	if m := syntaxPattern.FindStringSubmatch(err.Error()); m != nil {
-		line, _ = strconv.Atoi(m[1])
-		if !strings.Contains(m[2], "anchor '") {
-			text += ": " + m[2]
-		}
-	}
-	for i := max(line-2, 0); i < len(lines); i++ {
-		for _, cause := range syntaxCauses {
-			if cause.pattern.MatchString(lines[i]) {
-				return i + 1, cause.remedy + " (the file " + text + ")"
-			}
-		}
-	}
-	return line, text + ": check the indentation and quotes here and just below"
+func unreadable(line string) bool {
+	return !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' })
 }

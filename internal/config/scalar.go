@@ -168,7 +168,7 @@ func between[T int | uint32](least, most T) func(value, *T) {
 		if !ok {
 			return
 		}
-		n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
+		n, err := strconv.ParseInt(strings.TrimSuffix(strings.ReplaceAll(text, "_", ""), ".0"), 10, 64)
 		if err != nil || n < int64(least) || n > int64(most) {
 			v.refuse("a whole number from " + strconv.FormatInt(int64(least), 10) + " to " + strconv.FormatInt(int64(most), 10))
 			return

@@ -41,7 +41,7 @@ func ParseURL(text string) (Source, error) {
 
 // URL spells the source without its password.
 func (s *Source) URL() string {
-	u := url.URL{Scheme: "mysql", User: url.User(s.User), Host: s.Address, Path: s.Database}
+	u := url.URL{Scheme: "mysql", User: url.User(s.User), Host: s.Address}
 	if s.Database != "" {
 		u.RawPath = "/" + strings.ReplaceAll(url.PathEscape(s.Database), "@", "%40")
 		u.Path = "/" + s.Database
