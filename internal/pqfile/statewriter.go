@@ -62,7 +62,7 @@ func stateType(t *row.Type) Type {
 		return Int64.asDecimal(t.Length, t.Scale)
 	case t.HeldAsInt():
 		return Int64
-	case t.Kind == row.Binary, t.Kind == row.Text && !row.IsUTF8(t.Charset):
+	case t.Kind == row.Binary, t.Kind == row.Text && !row.IsUTF8(t.Charset) && t.Charset != "ascii":
 		return Binary
 	}
 	return String
