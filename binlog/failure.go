@@ -46,6 +46,10 @@ func hasCode(err error, codes ...uint16) bool {
 	return ok && slices.Contains(codes, e.Code)
 }
 
+func isFight(err error) bool {
+	return hasCode(err, mariaDBSameServerID) || refusal(err, "same server_uuid/server_id")
+}
+
 // judge explains why a connection ended, and says whether another would end alike.
 func (r *Reader) judge(err error) (final bool, _ error) {
 	_, network := errors.AsType[*net.OpError](err)
@@ -57,7 +61,7 @@ func (r *Reader) judge(err error) (final bool, _ error) {
 		r.setbacks.stalls++
 		return false, fmt.Errorf("the source has gone silent: %w", err)
 	case network, errors.Is(err, io.ErrUnexpectedEOF):
-	case hasCode(err, mariaDBSameServerID), refusal(err, "same server_uuid/server_id"):
+	case isFight(err):
 		return r.judgeFight()
 	case refusal(err, "purged", "Could not find first log file"):
 		return true, purged(err)
@@ -67,7 +71,8 @@ func (r *Reader) judge(err error) (final bool, _ error) {
 		return true, fault.Setupf("the source does not let this user read its binlog (%w); grant REPLICATION SLAVE and REPLICATION CLIENT", err)
 	case refusal(err), errors.Is(err, wire.ErrMalformed):
 		if r.setbacks.unreadable++; r.setbacks.unreadable >= tries {
-			return true, fault.Setupf("the binlog cannot be read after %s (%w); it is damaged or has been reset: "+
+			return true, fault.Setupf("the binlog cannot be read after %s (%w); if gtid_mode has been switched, set it to the "+
+				"nearest PERMISSIVE value until the older transactions are read; otherwise the log is damaged or was reset: "+
 				"point the source at a sound replica, or %s", r.position.Coordinate, err, rereadRemedy)
 		}
 	}

@@ -3,6 +3,7 @@ package binlog
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"go.uber.org/zap"
 
@@ -55,11 +56,20 @@ func (r *Reader) follow(ctx context.Context) error {
 		emit:      func(t *Transaction) error { return d.accept(ctx, t) },
 	}
 	err = s.run()
-	if !d.byCoordinate && refusal(err, "anonymous transaction", "GTID_MODE") {
+	if d.metAnonymous(err) {
 		r.setIsCurrent = false
 		return errNeedsCoordinate
 	}
 	return err
+}
+
+// metAnonymous reports whether the server may have ended a dump by GTID at a transaction that has none. Only the
+// wording of its refusal tells, so any refusal in mid-stream counts where trying by coordinate does no harm.
+func (d *dump) metAnonymous(err error) bool {
+	if d.byCoordinate || d.options.Server.Info.MariaDB || isFight(err) {
+		return false
+	}
+	return refusal(err, "anonymous transaction") || refusal(err) && d.started && !d.failedOver() && d.position.File != ""
 }
 
 func (d *dump) request(conn *source.Conn) error {
@@ -74,6 +84,12 @@ func (d *dump) request(conn *source.Conn) error {
 	} else if end.Before(d.position.Coordinate) {
 		// The files have been numbered afresh, but the server has all of our set.
 		d.position.Coordinate, d.told = gtid.Coordinate{}, gtid.Coordinate{}
+	}
+	if gone := d.history.purged.Subtract(d.position.Set); !d.byCoordinate && !gone.IsEmpty() {
+		if d.hadSet || d.position.File == "" {
+			return purged(fmt.Errorf("the transactions %s are gone", gone))
+		}
+		return errNeedsCoordinate // they may be from before GTIDs were switched off
 	}
 	d.from = d.position.Coordinate
 	switch {

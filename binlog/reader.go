@@ -76,7 +76,7 @@ func (r *Reader) failedOver() bool { return r.options.Start.Server != r.options.
 // Run reads, and reconnects, until ctx ends or it meets ErrPurged, source.ErrOtherServer or a fault.Setup.
 func (r *Reader) Run(ctx context.Context) error {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 100*time.Millisecond, 5*time.Second
+	pauses.InitialInterval, pauses.MaxInterval = 100*time.Millisecond, 2*time.Second
 	for {
 		before := r.told
 		err := r.follow(ctx)

@@ -26,8 +26,9 @@ const (
 
 // history is what a server says of its log.
 type history struct {
-	gtids    bool
-	executed gtid.Set // MySQL's
+	gtids bool
+	// executed and purged are MySQL's.
+	executed, purged gtid.Set
 	// latest has MariaDB's last transaction of each server in each domain.
 	latest []mariaDBID
 	files  []gtid.Coordinate // their ends, oldest first
@@ -46,55 +47,30 @@ func parseMariaDBIDs(list string) (ids []mariaDBID) {
 }
 
 func readHistory(conn *source.Conn, mariaDB bool) (*history, error) {
-	question := "SELECT @@global.gtid_mode, @@global.gtid_executed"
+	question := "SELECT @@global.gtid_mode AS mode, @@global.gtid_executed AS executed, @@global.gtid_purged AS purged"
 	if mariaDB {
-		question = "SELECT 'ON', CONCAT(@@global.gtid_binlog_state, ',', @@global.gtid_slave_pos)"
+		question = "SELECT 'ON' AS mode, CONCAT(@@global.gtid_binlog_state, ',', @@global.gtid_slave_pos) AS latest"
 	}
-	state, err := queryPairs(conn, question)
+	state, err := conn.Records(question)
 	if err != nil {
 		return nil, err
 	}
-	h := &history{gtids: state[0][0] == "ON"}
-	if mariaDB {
-		h.latest = parseMariaDBIDs(state[0][1])
-	} else if h.executed, err = gtid.ParseSet(state[0][1]); err != nil {
-		return nil, err
-	}
-	files, err := queryPairs(conn, "SHOW BINARY LOGS")
+	files, err := conn.Records("SHOW BINARY LOGS")
 	if err != nil {
 		return nil, err
 	}
+	if len(state) == 0 || len(files) == 0 {
+		return nil, errors.New("the source lists no binlog")
+	}
+	h := &history{gtids: state[0]["mode"] == "ON", latest: parseMariaDBIDs(state[0]["latest"])}
 	for _, file := range files {
-		size, err := strconv.ParseUint(file[1], 10, 64)
+		size, err := strconv.ParseUint(file["File_size"], 10, 64)
 		if err != nil {
 			return nil, err
 		}
-		h.files = append(h.files, gtid.Coordinate{File: file[0], Offset: size})
+		h.files = append(h.files, gtid.Coordinate{File: file["Log_name"], Offset: size})
 	}
-	return h, nil
-}
-
-// queryPairs gives the first two columns of at least one row.
-func queryPairs(conn *source.Conn, query string) ([][2]string, error) {
-	result, err := conn.Execute(query)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	if result.Resultset == nil || result.RowNumber() == 0 {
-		return nil, fmt.Errorf("%s gave no rows", query)
-	}
-	pairs := make([][2]string, result.RowNumber())
-	for i := range pairs {
-		for column := range pairs[i] {
-			text, err := result.GetString(i, column)
-			if err != nil {
-				return nil, err
-			}
-			pairs[i][column] = strings.Clone(text)
-		}
-	}
-	return pairs, nil
+	return h, errors.Join(h.executed.UnmarshalText([]byte(state[0]["executed"])), h.purged.UnmarshalText([]byte(state[0]["purged"])))
 }
 
 // lacks names those of our transactions that the server does not have, and reports whether it has any of them.

@@ -2,6 +2,7 @@ package image
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -18,6 +19,10 @@ type Dialect struct {
 	Version [3]int
 	// Collations are their names by id.
 	Collations map[int]string
+}
+
+func (d Dialect) mySQLSince(version ...int) bool {
+	return !d.MariaDB && slices.Compare(d.Version[:], version) >= 0
 }
 
 // Plan says how to read the rows of one table map as rows of one definition.
@@ -44,12 +49,16 @@ func NewPlan(m *TableMap, table *row.Table, dialect Dialect) (*Plan, error) {
 	if m.unreadable != nil {
 		return nil, m.unreadable
 	}
-	if want := len(table.Columns) + table.HiddenColumns(); want != len(m.shapes) || len(table.Columns) == 0 {
+	want := len(table.Columns)
+	if !dialect.mySQLSince(8, 0, 18) { // which keeps the columns of its functional indexes out of the log
+		want += table.HiddenColumns()
+	}
+	if want != len(m.shapes) || len(table.Columns) == 0 {
 		return nil, fmt.Errorf("the log has %d columns where the definition has %d", len(m.shapes), want)
 	}
-	p := &Plan{table: table, fields: make([]field, len(m.shapes)), style: jsonb.Style{BareDoubles: dialect.Version[0] < 8}}
+	p := &Plan{table: table, fields: make([]field, len(m.shapes)), style: jsonb.StyleOf(dialect.Version)}
 	// Older servers mark every column of the inner table of an outer join as nullable.
-	exactNulls := !dialect.MariaDB && (dialect.Version[0] > 8 || dialect.Version[0] == 8 && dialect.Version[1] > 0)
+	exactNulls := dialect.mySQLSince(8, 1)
 	for i, s := range m.shapes {
 		f := &p.fields[i]
 		f.size, f.prefix = s.extent()

@@ -9,8 +9,13 @@ import (
 
 // Style is what differs between servers in how they print JSON.
 type Style struct {
-	// BareDoubles prints the double 2.0 as 2, as MySQL 5.7 does.
-	BareDoubles bool
+	bareDoubles bool // the double 2.0 is printed as 2
+	rawNewlines bool // those in long base64 are not escaped
+}
+
+// StyleOf gives the style of a version of MySQL.
+func StyleOf(version [3]int) Style {
+	return Style{bareDoubles: version[0] < 8, rawNewlines: version[0] < 8}
 }
 
 // Append prints a stored document.
@@ -61,7 +66,7 @@ func (p *printer) value(v value, depth int) error {
 	case opaqueType:
 		fieldType := in.Byte()
 		var err error
-		if p.out, err = appendOpaque(p.out, fieldType, sized(&in)); err != nil {
+		if p.out, err = p.appendOpaque(p.out, fieldType, sized(&in)); err != nil {
 			return err
 		}
 	default:

@@ -45,14 +45,14 @@ func (s Style) appendDouble(dst []byte, number float64) []byte {
 		return strconv.AppendInt(append(append(dst, mantissa...), 'e'), int64(exponent), 10)
 	}
 	dst = strconv.AppendFloat(dst, number, 'f', -1, 64)
-	if whole && !s.BareDoubles {
+	if whole && !s.bareDoubles {
 		dst = append(dst, ".0"...)
 	}
 	return dst
 }
 
 // appendOpaque prints a value of a SQL type that JSON lacks.
-func appendOpaque(dst []byte, fieldType byte, data []byte) ([]byte, error) {
+func (s Style) appendOpaque(dst []byte, fieldType byte, data []byte) ([]byte, error) {
 	in := wire.Cursor{Rest: data}
 	switch fieldType {
 	case mysql.MYSQL_TYPE_NEWDECIMAL:
@@ -76,7 +76,9 @@ func appendOpaque(dst []byte, fieldType byte, data []byte) ([]byte, error) {
 		separator := ""
 		for line := range slices.Chunk(data, lineBytes) {
 			dst = base64.StdEncoding.AppendEncode(append(dst, separator...), line)
-			separator = "\n"
+			if separator = `\n`; s.rawNewlines {
+				separator = "\n"
+			}
 		}
 	}
 	return append(dst, '"'), in.Err()
