@@ -8,9 +8,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
+	"daybook/binlog"
 	"daybook/binlog/ddl"
+	"daybook/internal/gtid"
 	"daybook/internal/row"
 	"daybook/internal/source"
 	"daybook/test/mysqltest"
@@ -39,6 +43,10 @@ type mirror struct {
 	source   *source.Server
 	parser   *ddl.Parser
 	database string
+	log      *binlog.Reader
+	decoder  *binlog.Decoder
+	position gtid.Coordinate
+	verdict  string
 	// values holds each table's rows by column ID. A column that must be read again has none.
 	values map[row.TableName]map[int]*row.Vector
 	counts map[row.TableName]int
@@ -65,7 +73,11 @@ func newMirror(t *testing.T, server *mysqltest.Server) *mirror {
 	must(t, err)
 	m.conn, err = pool.Conn(t.Context())
 	must(t, err)
-	t.Cleanup(func() { _, _ = m.conn.Close(), pool.Close() })
+	t.Cleanup(func() {
+		_, _ = m.conn.Close(), pool.Close()
+		_, err := server.DB.Exec("DROP DATABASE " + m.database)
+		must(t, err)
+	})
 	collations, err := m.source.Collations(t.Context())
 	must(t, err)
 	m.tables = map[row.TableName]*row.Table{}
@@ -74,81 +86,75 @@ func newMirror(t *testing.T, server *mysqltest.Server) *mirror {
 	info := m.source.Info
 	m.parser = ddl.NewParser(ddl.Dialect{MariaDB: info.MariaDB, Version: info.Version, LowerCaseNames: info.LowerCaseNames,
 		Collations: collations.ByID, DefaultCollations: collations.Default})
+	head, err := m.source.Head(t.Context())
+	must(t, err)
+	m.position, m.decoder = head.Position.Coordinate, binlog.NewDecoder(info)
+	m.log = binlog.NewReader(binlog.Options{Server: m.source, Start: head.Position, Scratch: t.TempDir()})
+	var following sync.WaitGroup
+	following.Go(func() {
+		if err := m.log.Run(t.Context()); t.Context().Err() == nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(func() {
+		following.Wait()
+		m.log.Close()
+	})
 	return m
 }
 
-func (m *mirror) query(query string) (records [][]string) {
-	m.t.Helper()
-	rows, err := m.conn.QueryContext(m.t.Context(), query)
+func (m *mirror) tableNames() (names []row.TableName) {
+	listed, err := m.source.Tables(m.t.Context())
 	must(m.t, err)
-	defer func() { _ = rows.Close() }()
-	names, err := rows.Columns()
-	must(m.t, err)
-	for rows.Next() {
-		record, targets := make([]string, len(names)), make([]any, len(names))
-		for i := range record {
-			targets[i] = &record[i]
+	for _, table := range listed {
+		if table.Name.Database == m.database {
+			names = append(names, table.Name)
 		}
-		must(m.t, rows.Scan(targets...))
-		records = append(records, record)
 	}
-	must(m.t, rows.Err())
-	return records
-}
-
-var modeBits = map[string]uint64{"REAL_AS_FLOAT": 1, "ANSI_QUOTES": 1 << 2, "ORACLE": 1 << 9, "NO_BACKSLASH_ESCAPES": 1 << 20,
-	"STRICT_TRANS_TABLES": 1 << 21, "STRICT_ALL_TABLES": 1 << 22, "NO_ENGINE_SUBSTITUTION": 1 << 30, "EMPTY_STRING_IS_NULL": 1 << 32}
-
-func (m *mirror) sessionState() ddl.Statement {
-	s := ddl.Statement{Database: m.database}
-	var modes string
-	must(m.t, m.conn.QueryRowContext(m.t.Context(), `SELECT @@sql_mode, @@time_zone, @@explicit_defaults_for_timestamp,
-		(SELECT MIN(id) FROM information_schema.collations WHERE character_set_name = @@character_set_client),
-		(SELECT id FROM information_schema.collations WHERE collation_name = @@collation_connection),
-		(SELECT id FROM information_schema.collations WHERE collation_name = @@collation_server)`).
-		Scan(&modes, &s.TimeZone, &s.ExplicitDefaultsForTimestamp, &s.ClientCollation, &s.ConnectionCollation, &s.ServerCollation))
-	for mode := range strings.SplitSeq(modes, ",") {
-		s.SQLMode |= modeBits[mode]
-	}
-	return s
+	return names
 }
 
 // run gives the server's refusal, or else the verdict: "follow" where the log is enough, "columns:a,b" or "whole"
 // for what must be read again, and "unknown" where the definition was given up.
 func (m *mirror) run(statement string) (verdict string, err error) {
 	m.t.Helper()
-	status := "SHOW MASTER STATUS"
-	if m.source.Info.MySQLSince(8, 4) {
-		status = "SHOW BINARY LOG STATUS"
-	}
-	before, state := m.query(status)[0], m.sessionState()
 	if _, err := m.conn.ExecContext(m.t.Context(), statement); err != nil {
 		return "", err
 	}
-	verdict = "follow"
-	wroteRows := false
-	_, err = m.conn.ExecContext(m.t.Context(), "SET character_set_results = NULL")
+	head, err := m.source.Head(m.t.Context())
 	must(m.t, err)
-	for _, event := range m.query(fmt.Sprintf("SHOW BINLOG EVENTS IN '%s' FROM %s", before[0], before[1])) {
-		wroteRows = wroteRows || event[2] == "Table_map"
-		if event[2] != "Query" {
-			continue
+	m.verdict = "follow"
+	for m.position.Before(head.Position.Coordinate) {
+		select {
+		case <-m.log.Ready():
+		case <-time.After(2 * time.Minute):
+			m.t.Fatal("the log stopped: ", m.log.Outage())
 		}
-		text := event[5]
-		if strings.HasPrefix(text, "use ") {
-			_, text, _ = strings.Cut(text, "; ")
+		for _, transaction := range m.log.Take() {
+			must(m.t, m.decoder.Decode(transaction, handler{m}))
+			m.position = transaction.End
 		}
-		state.SQL = []byte(text)
-		for _, e := range m.parser.Effects(&state, m) {
-			verdict = cmp.Or(verdictOf(e), verdict)
-			m.follow(e)
-		}
-	}
-	if wroteRows {
-		clear(m.values)
 	}
 	m.check(statement)
-	return verdict, nil
+	return m.verdict, nil
+}
+
+// handler follows statements, and leaves rows to the next check.
+type handler struct{ *mirror }
+
+func (handler) Table(row.TableName) *row.Table { return nil }
+
+func (h handler) Rows(rows *binlog.Rows) error {
+	delete(h.values, rows.Table)
+	return nil
+}
+
+func (h handler) Statement(statement *binlog.Statement) error {
+	for _, e := range h.parser.Effects(statement, h.mirror) {
+		h.verdict = cmp.Or(verdictOf(e), h.verdict)
+		h.follow(e)
+	}
+	return nil
 }
 
 func verdictOf(e ddl.Effect) string {
@@ -218,8 +224,7 @@ func (m *mirror) define(e ddl.Effect) {
 
 func (m *mirror) check(statement string) {
 	m.t.Helper()
-	for _, r := range m.query("SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE' AND table_schema = DATABASE()") {
-		name := row.TableName{Database: m.database, Table: r[0]}
+	for _, name := range m.tableNames() {
 		if _, tracked := m.tables[name]; !tracked {
 			m.t.Fatalf("%s\nmissed the table %s", statement, name)
 		}

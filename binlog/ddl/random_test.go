@@ -38,6 +38,8 @@ type generator struct {
 	table *row.Table
 	// family is kept by column name, which renames upset now and then, to good effect.
 	family map[string]family
+	// keysOnly keeps to integer columns and their keys, so that foreign keys can be added.
+	keysOnly bool
 }
 
 func pick[T any](g *generator, options []T) T { return options[g.IntN(len(options))] }
@@ -68,6 +70,9 @@ func (g *generator) index() string {
 }
 
 func (g *generator) definition(name, like string) string {
+	if g.keysOnly {
+		return name + " INT" + g.maybe(3, " NOT NULL") + g.maybe(8, " UNIQUE") + g.maybe(8, " REFERENCES parent (x)")
+	}
 	f, known := g.family[like]
 	if !known || g.IntN(10) == 0 {
 		f = pick(g, families)
@@ -85,7 +90,25 @@ func (g *generator) charset() string {
 	return pick(g, split("utf8mb4|utf8mb4|latin1|utf8|gbk|utf8mb4 COLLATE utf8mb4_bin"))
 }
 
+func (g *generator) keyClause() string {
+	switch n := g.IntN(6); {
+	case n == 0 && len(g.table.ForeignKeys) > 0:
+		return "DROP FOREIGN KEY " + pick(g, g.table.ForeignKeys).Name
+	case n == 1:
+		return "DROP KEY " + g.index()
+	case n == 2:
+		return "ADD " + pick(g, split("KEY |UNIQUE ")) + g.maybe(2, g.anyName()) + g.columns()
+	}
+	columns := g.columns()
+	return "ADD " + g.maybe(2, "CONSTRAINT fk"+g.anyName()) + " FOREIGN KEY " + g.maybe(4, g.anyName()) + columns +
+		" REFERENCES parent (x" + strings.Repeat(", y", strings.Count(columns, ",")) + ")" +
+		g.maybe(2, " ON DELETE "+pick(g, split("CASCADE|SET NULL|RESTRICT")))
+}
+
 func (g *generator) clause() string {
+	if g.keysOnly && g.IntN(3) > 0 {
+		return g.keyClause()
+	}
 	column := g.column()
 	switch g.IntN(22) {
 	case 0, 1, 2, 3, 4, 5:
@@ -144,7 +167,11 @@ func runRandom(t *testing.T, server *mysqltest.Server) {
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := newMirror(t, server)
-			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), family: map[string]family{}}
+			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), family: map[string]family{}, keysOnly: seed%4 == 3}
+			if m.spareIndexes = g.keysOnly; g.keysOnly {
+				_, err := m.run("CREATE TABLE parent (x INT UNIQUE, y INT, UNIQUE (x, y))")
+				must(t, err)
+			}
 			for i := 0; i < 50 && !t.Failed(); i++ {
 				g.table = m.tables[row.TableName{Database: m.database, Table: "t"}]
 				statement := g.statement()
