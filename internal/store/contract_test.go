@@ -49,7 +49,7 @@ func noise(size int) []byte {
 
 func onEachStore(t *testing.T, test func(*testing.T, store.Store)) {
 	t.Helper()
-	t.Run("local", func(t *testing.T) { test(t, storetest.Local(t)) })
+	t.Run("local", func(t *testing.T) { test(t, storetest.Open(t, store.Options{Root: t.TempDir()})) })
 	t.Run("hdfs", func(t *testing.T) { test(t, storetest.HDFS(t)) })
 }
 

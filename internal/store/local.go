@@ -29,7 +29,11 @@ func newLocal(root string, options Options) (Store, error) {
 	if info, err := os.Stat(root); errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir() {
 		return nil, fault.Setupf("%s cannot be a folder, as a file is in the way: set lake.root to a folder", root)
 	}
-	return &local{root: root, fileMode: options.FileMode, dirMode: options.DirMode, flush: (*os.File).Sync}, nil
+	l := &local{root: root, fileMode: options.FileMode, dirMode: options.DirMode, flush: (*os.File).Sync}
+	if options.Volatile {
+		l.flush = func(*os.File) error { return nil }
+	}
+	return l, nil
 }
 
 func (l *local) path(name string) string { return filepath.Join(l.root, filepath.FromSlash(name)) }

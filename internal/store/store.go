@@ -65,6 +65,8 @@ type Options struct {
 	Kerberos Kerberos
 	// FileMode and DirMode are given exactly. Unset, they are 0644 and 0755, less the umask on a local disk.
 	FileMode, DirMode fs.FileMode
+	// Volatile leaves out a local disk's flushes, for tests that make thousands of changes.
+	Volatile bool
 	// Timeout is how long a NameNode or DataNode may stay silent. The default is a minute.
 	Timeout time.Duration
 	// Patience is how long one call is retried; 0 is for ever.

@@ -25,10 +25,10 @@ func Open(t testing.TB, options store.Options) store.Store {
 	return s
 }
 
-// Local gives an empty store on the local disk.
+// Local gives an empty store on the local disk, which is quick because it flushes nothing.
 func Local(t testing.TB) store.Store {
 	t.Helper()
-	return Open(t, store.Options{Root: t.TempDir()})
+	return Open(t, store.Options{Root: t.TempDir(), Volatile: true})
 }
 
 // HDFS gives an empty store in the shared cluster. It skips the test under -short.
