@@ -9,8 +9,8 @@ import (
 )
 
 // AppendParsed adds a value as the text protocol gives it to a session in UTC whose results are not converted:
-// FLOAT as its exact double, BIT as bytes, and ENUM, SET and JSON in UTF-8. It adds nothing on an error, and the
-// error never holds the value.
+// BIT as bytes, and ENUM, SET and JSON in UTF-8. The server rounds FLOAT and DOUBLE(M,D) when it prints them, so
+// select those as c * 1e0. It adds nothing on an error, and the error never holds the value.
 func (v *Vector) AppendParsed(t *Type, text []byte) error {
 	if t.Kind > Decimal {
 		v.AppendBytes(text)

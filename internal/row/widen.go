@@ -10,6 +10,9 @@ import (
 
 // Widens reports whether an ALTER from one type to the other is certain to give what Convert gives, for every value
 // and sql_mode. It is transitive: values may be converted straight from the first type of a chain to the last.
+//
+// Dates that do not exist, such as 2020-00-00, are outside the promise. Under a lax sql_mode, any ALTER that copies
+// the table may turn them into the zero date, whether or not their type changes.
 func Widens(from, to *Type) bool {
 	if sameType(from, to) {
 		return true
@@ -100,7 +103,10 @@ func textWidens(from, to *Type) bool {
 	return blobBytes[to.Name] >= size
 }
 
-func charsetWidens(from, to string) bool { return from == to || to == "utf8mb4" && KnownCharset(from) }
+// charsetWidens leaves out ucs2, whose lone surrogates some servers convert and others drop.
+func charsetWidens(from, to string) bool {
+	return from == to || to == "utf8mb4" && KnownCharset(from) && from != "ucs2"
+}
 
 // binaryWidens leaves out a longer BINARY, whose padding a later VARBINARY would keep.
 func binaryWidens(from, to *Type) bool {
