@@ -141,10 +141,13 @@ func testGTIDSwitches(t *testing.T, r *rig) {
 	mode := func(name string) string { return "SET GLOBAL gtid_mode = " + name + ";" }
 	r.exec("CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT)")
 	running, resumed := r.follow(), r.follow()
+	saved := resumed.position
 	resumeAfter := func(script string) {
-		resumed.stop()
+		if resumed.stop(); resumed.position.File != "" {
+			saved = resumed.position
+		}
 		r.exec(script)
-		resumed.start(Options{Start: resumed.position})
+		resumed.start(Options{Start: saved})
 	}
 	for _, script := range []string{insert, insert + mode("ON_PERMISSIVE") + insert + mode("OFF_PERMISSIVE") + insert,
 		mode("OFF") + insert, insert + mode("OFF_PERMISSIVE") + mode("ON_PERMISSIVE") + insert, mode("ON") + insert, insert} {
