@@ -121,9 +121,9 @@ func TestProblemsOfTheSource(t *testing.T) {
 }
 
 func TestAllProblemsAreReportedInOrder(t *testing.T) {
-	equal(t, "report", refusal(t, "http: x\n"+minimal+"nmae: a\nlog: {level: loud}"), strings.Join([]string{
+	equal(t, "report", refusal(t, "http: x\n"+minimal+"nam: a\nlog: {level: loud}"), strings.Join([]string{
 		`daybook.yaml: line 1: http: must be host:port, such as 127.0.0.1:8642, or "" for none, not "x"`,
-		`daybook.yaml: line 4: unknown key "nmae": the nearest valid key is "name"`,
+		`daybook.yaml: line 4: unknown key "nam": the nearest valid key is "name"`,
 		`daybook.yaml: line 5: log.level: must be one of debug, info, warn, error, not "loud"`,
 	}, "\n"))
 }

@@ -189,17 +189,17 @@ func atLeast(least time.Duration) func(value, *time.Duration) {
 			return
 		}
 		text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
-		unit := time.Duration(1)
 		if m := daysPattern.FindStringSubmatch(text); m != nil {
-			text, unit = m[1]+"h", 24
+			days, _ := strconv.Atoi(m[1])
+			text = strconv.Itoa(24*days) + "h"
 		}
 		switch d, err := time.ParseDuration(text); {
 		case err != nil:
 			v.refuse("a length of time with its unit, such as 30s, 5m or 24h")
-		case d*unit < least:
+		case d < least:
 			v.refuse("at least " + least.String())
 		default:
-			*to = d * unit
+			*to = d
 		}
 	}
 }
