@@ -85,7 +85,7 @@ func (s *StateReader) readAt(into *buffer, offset int64, size int) ([]byte, erro
 	}
 	data := into.extend(len(lead) + size)
 	switch n, err := s.file.ReadAt(data, offset); {
-	case n < len(data) && err == io.EOF: //nolint:errorlint // a wrapped EOF is a broken connection, not the file's end
+	case n < len(data) && err == io.EOF: // a wrapped EOF is a broken connection, not the file's end
 		return nil, damaged("it ends before byte %d", offset+int64(len(data)))
 	case n < len(data):
 		return nil, fmt.Errorf("reading a state file: %w", err)
