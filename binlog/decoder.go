@@ -102,7 +102,7 @@ func (d *Decoder) Decode(t *Transaction, handler Handler) error {
 		clear(d.maps)
 	}
 	d.serial++
-	d.handler, d.dialect.Collations = handler, t.collations
+	d.handler, d.dialect.Collations, d.dialect.JSON = handler, t.traits.collations, t.traits.json
 	return t.walk(d.decodeEvent)
 }
 

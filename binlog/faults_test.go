@@ -1,6 +1,7 @@
 package binlog
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"daybook/internal/fault"
 	"daybook/internal/gtid"
+	"daybook/internal/source"
 	"daybook/test/mysqltest"
 )
 
@@ -50,6 +52,19 @@ func testBrokenConnections(t *testing.T, r *rig) {
 		}
 		f.stop()
 	}
+}
+
+func testTLS(t *testing.T, r *rig) {
+	if !r.since(8) {
+		t.Skip("the server makes itself no certificate")
+	}
+	secure, err := source.Open(t.Context(), source.Options{Address: r.server.Address(), User: mysqltest.User,
+		Password: mysqltest.Password, TLS: &tls.Config{InsecureSkipVerify: true}})
+	must(t, err)
+	t.Cleanup(secure.Close)
+	f := r.followWith(Options{Server: secure, Start: r.head()})
+	r.exec("CREATE TABLE t (body LONGTEXT); INSERT INTO t VALUES (REPEAT('x', 400000))")
+	f.check("t")
 }
 
 func testFullQueue(t *testing.T, r *rig) {

@@ -20,6 +20,7 @@ var errNeedsCoordinate = errors.New("the binlog may hold transactions without GT
 type dump struct {
 	*Reader
 	history *history
+	traits  *traits
 	// byCoordinate is set if it was asked for by file and offset, not by GTID set.
 	byCoordinate bool
 	// from is the reader's coordinate when it began, and hadSet whether there were GTIDs to go by as well.
@@ -30,23 +31,20 @@ type dump struct {
 
 // follow reads through one connection until that fails.
 func (r *Reader) follow(ctx context.Context) error {
-	if r.collations == nil {
-		collations, err := r.options.Server.Collations(ctx)
-		if err != nil {
-			return err
-		}
-		r.collations = collations.ByID
-	}
 	conn, err := r.options.Server.Dial(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = conn.Close() }()
+	traits, err := learnTraits(ctx, r.options.Server, conn)
+	if err != nil {
+		return err
+	}
 	h, err := r.awaitHistory(ctx, conn)
 	if err != nil {
 		return err
 	}
-	d := dump{Reader: r, history: h, byCoordinate: !h.gtids || r.anonymous, hadSet: !r.position.Set.IsEmpty()}
+	d := dump{Reader: r, history: h, traits: traits, byCoordinate: !h.gtids || r.anonymous, hadSet: !r.position.Set.IsEmpty()}
 	if err := d.request(conn); err != nil {
 		return err
 	}
@@ -140,7 +138,7 @@ func (d *dump) accept(ctx context.Context, t *Transaction) error {
 	if d.told = t.End; d.position.Before(t.End) {
 		d.position.Coordinate = t.End
 	}
-	t.collations = d.collations
+	t.traits = *d.traits
 	return d.queue.push(ctx, t)
 }
 

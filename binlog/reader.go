@@ -43,8 +43,7 @@ type Reader struct {
 	outage  atomic.Pointer[error]
 
 	// The rest belongs to Run.
-	serverID   uint32
-	collations map[int]string
+	serverID uint32
 	// position is the end of all that has been queued, and told the End of the latest that was.
 	position gtid.Position
 	told     gtid.Coordinate

@@ -311,7 +311,7 @@ func TestServers(t *testing.T) {
 				{"savepoints", testSavepoints}, {"xa", testXA}, {"statements", testStatements},
 				{"origin", testOrigin}, {"large transactions", testLargeTransactions}, {"tagged gtids", testTaggedGTIDs},
 				{"progress", testProgress}, {"broken connections", testBrokenConnections}, {"full queue", testFullQueue},
-				{"killed thread", testKilledThread}, {"server id fight", testServerIDFight}, {"lineage", testLineage},
+				{"tls", testTLS}, {"killed thread", testKilledThread}, {"server id fight", testServerIDFight}, {"lineage", testLineage},
 				{"restart", testRestart}, {"gtid switches", testGTIDSwitches}, {"purged", testPurged},
 			} {
 				t.Run(test.name, func(t *testing.T) { test.run(t, newRig(t, server)) })

@@ -46,7 +46,7 @@ type Transaction struct {
 	spilledBytes int64
 	events       []byte
 	undone       []span // in order and apart
-	collations   map[int]string
+	traits       traits
 }
 
 // span is a stretch of a transaction's events.

@@ -19,6 +19,7 @@ type Dialect struct {
 	Version [3]int
 	// Collations are their names by id.
 	Collations map[int]string
+	JSON       jsonb.Style
 }
 
 func (d Dialect) mySQLSince(version ...int) bool {
@@ -56,7 +57,7 @@ func NewPlan(m *TableMap, table *row.Table, dialect Dialect) (*Plan, error) {
 	if want != len(m.shapes) || len(table.Columns) == 0 {
 		return nil, fmt.Errorf("the log has %d columns where the definition has %d", len(m.shapes), want)
 	}
-	p := &Plan{table: table, fields: make([]field, len(m.shapes)), style: jsonb.StyleOf(dialect.Version)}
+	p := &Plan{table: table, fields: make([]field, len(m.shapes)), style: dialect.JSON}
 	// Older servers mark every column of the inner table of an outer join as nullable.
 	exactNulls := dialect.mySQLSince(8, 1)
 	for i, s := range m.shapes {

@@ -10,7 +10,7 @@ import (
 const sample = "\x00\x02\x00\x20\x00\x12\x00\x01\x00\x13\x00\x01\x00\x02\x14\x00\x04\x01\x00ab" +
 	"\x02\x00\x0c\x00\x05\x01\x00\x0c\x0a\x00\x01x"
 
-var style = StyleOf([3]int{8, 4, 0})
+var style Style
 
 func change(op byte, path, operand string) string {
 	text := string([]byte{op, byte(len(path))}) + path

@@ -3,19 +3,23 @@ package jsonb
 import (
 	"math"
 	"strconv"
+	"strings"
 
 	"daybook/binlog/internal/wire"
 )
 
-// Style is what differs between servers in how they print JSON.
+// Style is what differs between servers in how they print JSON. The zero value is MySQL 8.4's.
 type Style struct {
 	bareDoubles bool // the double 2.0 is printed as 2
 	rawNewlines bool // those in long base64 are not escaped
 }
 
-// StyleOf gives the style of a version of MySQL.
-func StyleOf(version [3]int) Style {
-	return Style{bareDoubles: version[0] < 8, rawNewlines: version[0] < 8}
+// Sample is a SQL expression whose value shows a server's style.
+const Sample = "JSON_ARRAY(2e0, REPEAT(X'00', 60))"
+
+// StyleOf gives the style of the server that printed Sample so.
+func StyleOf(printed string) Style {
+	return Style{bareDoubles: strings.HasPrefix(printed, "[2,"), rawNewlines: strings.Contains(printed, "\n")}
 }
 
 // Append prints a stored document.
