@@ -25,8 +25,6 @@ func explainHDFS(err error, user string, s *session) error {
 		text = err.Error()
 	}
 	switch {
-	case mentions(text, "SIMPLE authentication is not enabled"):
-		return fault.Setupf("HDFS needs a Kerberos login: set lake.kerberos.keytab and lake.kerberos.principal (%w)", err)
 	case mentions(text, "kerberos authentication not supported", "unexpected SASL state: SUCCESS"):
 		return fault.Setupf("HDFS does not use Kerberos: remove lake.kerberos (%w)", err)
 	case mentions(text, "KDC_ERR_S_PRINCIPAL_UNKNOWN"):

@@ -19,8 +19,8 @@ import (
 const (
 	pageSize  = 256 << 10
 	keptPages = 4
-	// maxSkip is how far ahead the library seeks on a connection that it has.
-	maxSkip = 64 << 10
+	// maxSkip is how much is read and thrown away to spare a new connection.
+	maxSkip = 2 * pageSize
 )
 
 // clusterFile reads from HDFS, where each jump costs a new connection to a DataNode.
@@ -50,6 +50,22 @@ type cursor struct {
 	lastUsed time.Time
 	// confirmed says that the blocks it has looked up, by name, are this file's.
 	confirmed bool
+}
+
+func (c *cursor) reaches(offset int64) bool { return c.offset <= offset && offset <= c.offset+maxSkip }
+
+// read never lets the library seek on an open stream. It takes an offset in the file for one in the stream's
+// block, and so can give the bytes of another block. A seek to the start always closes the stream.
+func (c *cursor) read(p []byte, offset int64) (err error) {
+	if c.offset > 0 && c.reaches(offset) {
+		_, err = io.CopyN(io.Discard, c.reader, offset-c.offset)
+	} else if _, err = c.reader.Seek(0, io.SeekStart); err == nil {
+		_, err = c.reader.Seek(offset, io.SeekStart)
+	}
+	if err == nil {
+		_, err = io.ReadFull(c.reader, p)
+	}
+	return err
 }
 
 func (c *cluster) Open(ctx context.Context, name string) (File, error) {
@@ -146,7 +162,7 @@ func (f *clusterFile) fetch(p []byte, offset int64) error {
 		if err != nil {
 			return err
 		}
-		_, err = c.reader.ReadAt(p, offset)
+		err = c.read(p, offset)
 		if err != nil || !c.confirmed {
 			if info, err := s.client.Stat(f.path); err != nil || statusOf(info).GetFileId() != f.inode {
 				_ = c.reader.Close()
@@ -182,7 +198,7 @@ func (f *clusterFile) sessionsFor(offset int64) ([]*session, error) {
 		case c.session.alive.Err() != nil || time.Since(c.lastUsed) > maxIdleTime:
 			_ = c.reader.Close()
 			return true
-		case c.offset <= offset && offset <= c.offset+maxSkip:
+		case c.reaches(offset):
 			near = append(near, c.session)
 		default:
 			far = append(far, c.session)

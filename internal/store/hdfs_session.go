@@ -8,6 +8,8 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/jcmturner/gokrb5/v8/client"
+
+	"daybook/internal/fault"
 )
 
 // session is one HDFS client, used by one call at a time. The library knows no contexts, so the session owns
@@ -53,6 +55,11 @@ func (s *session) connect(options hdfs.ClientOptions, kerberos Kerberos) (err er
 		return err
 	}
 	s.defaults, err = s.client.ServerDefaults()
+	// A NameNode that refuses the handshake answers out of turn, and the library drops its reason.
+	if err != nil && s.login == nil && mentions(err.Error(), "unexpected sequence number") {
+		return fault.Setupf("the NameNode at %s refused user %s without a login: if HDFS uses Kerberos, set lake.kerberos.keytab, "+
+			"lake.kerberos.principal and HADOOP_CONF_DIR", s.lastNameNode(), options.User)
+	}
 	return err
 }
 

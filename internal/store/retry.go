@@ -125,8 +125,7 @@ func (f *retryingFile) ReadAt(p []byte, offset int64) (n int, err error) {
 		return 0, fs.ErrInvalid
 	}
 	err = f.outages.retry(f.ctx, func() (err error) {
-		// Only a bare io.EOF is the file's end. A wrapped one is a connection's.
-		if n, err = f.File.ReadAt(p, offset); err == io.EOF { //nolint:errorlint
+		if n, err = f.File.ReadAt(p, offset); errors.Is(err, io.EOF) {
 			return nil
 		}
 		return err
