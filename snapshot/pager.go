@@ -68,6 +68,8 @@ func pageable(t *row.Type, part source.IndexPart) bool {
 		return t.Length == 0 // FLOAT(M,D) would round a boundary on its way into the index
 	case t.Kind == row.Binary:
 		return strings.HasSuffix(t.Name, "binary") || strings.HasSuffix(t.Name, "blob")
+	case t.Name == "char" && strings.Contains(t.Collation, "_nopad"):
+		return false // MariaDB indexes such values with their padding, and compares them without
 	case t.Kind == row.Text && part.Prefix:
 		// Where "ß" equals "ss", equal values have unequal prefixes.
 		return strings.HasSuffix(t.Collation, "_bin") || strings.HasSuffix(t.Collation, "_general_ci") ||
@@ -96,11 +98,12 @@ func (p *pager) expressions() []string {
 	return list
 }
 
-// order only makes ranges even. With a prefix it would sort the table, so the index's own order has to do.
+// order only makes ranges even. With a prefix, an ENUM or a SET the server might sort all the rest of the table
+// for it, so there the index's own order has to do.
 func (p *pager) order() string {
 	var list []string
 	for _, part := range p.parts {
-		if part.prefix {
+		if part.prefix || part.numbered() {
 			return ""
 		}
 		name := source.Quote(part.column.Name)

@@ -20,11 +20,14 @@ const (
 	scanTimeout = 30 * time.Minute
 )
 
-// commonSession undoes whatever a server's defaults could do to the rows that a SELECT gives.
+// commonSession undoes whatever a server's defaults could do to the rows that a SELECT gives. Each server
+// runs only the comments that are meant for it.
 const commonSession = `SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', autocommit = 1,
 	completion_type = 0, sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_buffer_result = 0,
 	sql_auto_is_null = 0, sql_quote_show_create = 1, lock_wait_timeout = 20, innodb_lock_wait_timeout = 1,
-	innodb_table_locks = 1, wait_timeout = 28800, net_write_timeout = 3600`
+	innodb_table_locks = 1, wait_timeout = 28800, net_write_timeout = 3600
+	/*!50708 , max_execution_time = 0 */ /*M!100101 , max_statement_time = 0 */
+	/*!80030 , show_gipk_in_create_table_and_information_schema = 1 */`
 
 // Conn is one session, in UTC and utf8mb4, at REPEATABLE READ, with no limit on a statement's time or rows. It is
 // for one goroutine, but Close may be called from any.
@@ -61,7 +64,7 @@ func (s *Server) dial(ctx context.Context, setUp ...string) (*Conn, error) {
 	return c, nil
 }
 
-// connect logs in, and does as much of the set-up as does not depend on what the server is.
+// connect logs in to whichever server answers.
 func (s *Server) connect(ctx context.Context) (*Conn, error) {
 	o := &s.options
 	network := "tcp"
@@ -77,7 +80,7 @@ func (s *Server) connect(ctx context.Context) (*Conn, error) {
 	dialed := func(context.Context, string, string) (net.Conn, error) { return c.socket, nil }
 	if c.Conn, err = client.ConnectWithDialer(ctx, network, o.Address, o.User, o.Password, "", dialed, o.configure); err == nil {
 		c.SetTimeout(usualTimeout)
-		err = c.Exec(commonSession)
+		err = c.Exec(commonSession, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 	}
 	if err != nil {
 		_ = c.Close()
@@ -107,14 +110,7 @@ func (c *Conn) setUp(more []string) error {
 	if want := c.server.Info.Identity; info.Identity != want {
 		return fmt.Errorf("%w: %s was %s and is now %s", ErrOtherServer, c.server.options.Address, want, info.Identity)
 	}
-	settings := "SET max_execution_time = 0"
-	if info.MariaDB {
-		settings = "SET max_statement_time = 0"
-	}
-	if info.MySQLSince(8, 0, 30) {
-		settings += ", show_gipk_in_create_table_and_information_schema = 1"
-	}
-	return c.Exec(append([]string{settings, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"}, more...)...)
+	return c.Exec(more...)
 }
 
 func (c *Conn) watch(ctx context.Context) (stop func() bool) {

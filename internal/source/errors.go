@@ -91,7 +91,10 @@ func (s *Server) grant(privilege, database string) string {
 func (s *Server) explainLogin(err error) error {
 	err = fmt.Errorf("connect to MySQL at %s: %w", s.options.Address, err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, refused := errors.AsType[tls.RecordHeaderError](err)
 	switch {
+	case refused:
+		return fault.Setupf("%w; the server refused every TLS version and cipher offered, as MySQL before 5.7.28 may: upgrade it", err)
 	case untrusted:
 		return fault.Setupf("%w; give the CA that signed the server's certificate, and a host name that it lists", err)
 	case HasCode(err, erSecureTransport):
