@@ -53,7 +53,7 @@ func (b *builder) loader(t *row.Type) (shape, func(out *value, v *row.Vector, i 
 	case row.Double:
 		return realShape(t), func(out *value, v *row.Vector, i int) { out.double = math.Float64frombits(uint64(v.Ints[i])) }
 	case row.Decimal:
-		return shape{kind: decimalKind, whole: t.Length - t.Scale, scale: t.Scale}, func(out *value, v *row.Vector, i int) {
+		return shape{kind: decimalKind, unsigned: t.Unsigned, whole: t.Length - t.Scale, scale: t.Scale}, func(out *value, v *row.Vector, i int) {
 			if !v.IsInt {
 				out.decimal.setText(v.Bytes(i))
 				return
@@ -96,11 +96,13 @@ func textShape(t *row.Type) shape {
 	named := func(a, b string) bool { return strings.HasSuffix(t.Name, a) || strings.HasSuffix(t.Name, b) }
 	switch {
 	case t.Kind == row.Enum || t.Kind == row.Set:
-		return shape{kind: textKind, quirk: labelled, collation: findCollation(t.Collation), coercibility: implicit}
+		s := storedText(t.Collation)
+		s.quirk = labelled
+		return s
 	case t.Kind == row.Text && named("char", "text"):
-		return shape{kind: textKind, collation: findCollation(t.Collation), coercibility: implicit}
+		return storedText(t.Collation)
 	case t.Kind == row.Binary && named("binary", "blob"):
-		return shape{kind: textKind, collation: findCollation("binary"), coercibility: implicit}
+		return storedText("binary")
 	}
 	return shape{kind: opaqueKind}
 }

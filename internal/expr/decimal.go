@@ -12,7 +12,8 @@ const (
 	maxScale      = 30
 	wordDigits    = 9
 	maxWords      = 9
-	quotientScale = 4 // div_precision_increment
+	longestScale  = 4 * wordDigits // the whole words that hold maxScale
+	quotientScale = 4              // div_precision_increment
 )
 
 var powersOfTen = func() (powers [4 * maxWords * wordDigits]big.Int) {
@@ -148,7 +149,16 @@ func (d *decimal) divide(x, y *decimal) {
 	scale := max(words(x.scale)+words(y.scale), words(x.scale+y.scale+quotientScale)) * wordDigits
 	d.left.Mul(&x.digits, &powersOfTen[scale+y.scale-x.scale])
 	d.digits.QuoRem(&d.left, &y.digits, &d.rest)
-	for d.scale = scale; d.scale > words(maxScale)*wordDigits && !d.fitsWords(); d.scale -= wordDigits {
+	for d.scale = scale; d.scale > longestScale && !d.fitsWords(); d.scale -= wordDigits {
 		d.digits.QuoRem(&d.digits, &powersOfTen[wordDigits], &d.rest)
+	}
+}
+
+// multiply cuts off what is beyond four words after the point, which only the hidden digits of quotients reach.
+func (d *decimal) multiply(x, y *decimal) {
+	d.digits.Mul(&x.digits, &y.digits)
+	if d.scale = x.scale + y.scale; d.scale > longestScale {
+		d.digits.QuoRem(&d.digits, &powersOfTen[d.scale-longestScale], &d.rest)
+		d.scale = longestScale
 	}
 }

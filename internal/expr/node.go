@@ -64,6 +64,8 @@ type shape struct {
 	instant      bool
 	collation    *collation
 	coercibility coercibility
+	// repertoire is the smallest character set that is sure to hold the text.
+	repertoire repertoire
 }
 
 // node is a part of an expression, with its working memory.
@@ -73,6 +75,8 @@ type node struct {
 	column *row.Column
 	// literal says that eval may be called without a row.
 	literal bool
+	// varies says that it reads a column.
+	varies bool
 	// eval gives the value for the cursor's row, or nil for NULL.
 	eval func() *value
 }
@@ -109,7 +113,7 @@ func null() *node { return constant(shape{}, nil) }
 // unary makes a node that is NULL where its argument is. apply fills out and returns it, or returns nil.
 func unary(s shape, a *node, apply func(out, x *value) *value) *node {
 	out := new(value)
-	return &node{shape: s, eval: func() *value {
+	return &node{shape: s, varies: a.varies, eval: func() *value {
 		if x := a.eval(); x != nil {
 			return apply(out, x)
 		}
@@ -149,9 +153,14 @@ func convert(s shape, a *node, apply func(out, x *value) *value) *node {
 }
 
 // as gives the same values under another shape.
-func (n *node) as(s shape) *node { return &node{shape: s, literal: n.literal, eval: n.eval} }
+func (n *node) as(s shape) *node {
+	return &node{shape: s, literal: n.literal, varies: n.varies, eval: n.eval}
+}
 
-func integer(digits int) shape { return shape{kind: intKind, whole: digits} }
+// intDigits is the most digits of a BIGINT.
+const intDigits = 20
+
+func integer(digits int) shape { return shape{kind: intKind, whole: min(digits, intDigits)} }
 
 func (v *value) setInt(n int64) *value {
 	v.int = n
