@@ -45,15 +45,20 @@ func (p *Parser) version() int {
 }
 
 // Effects gives what a statement does, in order. Each step already sees the earlier ones.
-func (p *Parser) Effects(statement *Statement, catalog Catalog) []Effect {
+func (p *Parser) Effects(statement *Statement, catalog Catalog) (effects []Effect) {
 	if statement.Incident {
 		return []Effect{{Kind: Written, Reread: "the server reported that changes are missing from its log"}}
 	}
 	s := &session{Parser: p, Statement: statement, catalog: catalog, sql: string(statement.SQL)}
 	s.charset = row.CharsetOf(s.collationByID(statement.ClientCollation))
+	defer func() {
+		if recover() != nil { // a statement that stopped the process would stop it again at every restart
+			s.unclassified("a statement could not be read")
+			effects = s.effects
+		}
+	}()
 	if !s.classify(s.start()) {
-		s.effects = nil
-		s.unclassified()
+		s.unclassified("a statement was not understood")
 	}
 	return s.effects
 }

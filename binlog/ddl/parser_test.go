@@ -142,6 +142,9 @@ func FuzzEffects(f *testing.F) {
 			if verdictOf(e) == "unknown" && e.Reread == "" {
 				t.Errorf("%v has neither a definition nor a reason", e)
 			}
+			if strings.Contains(e.Reread, "could not be read") {
+				t.Error("the parser panicked")
+			}
 			if e.Table == nil {
 				continue
 			}

@@ -179,6 +179,10 @@ func runRandom(t *testing.T, server *mysqltest.Server) {
 					t.Log(verdict, " ", statement)
 					kind, _, _ := strings.Cut(verdict, ":")
 					verdicts[kind]++
+				} else if m.source.Info.MariaDB && strings.Contains(statement, "DROP FOREIGN KEY") {
+					// MariaDB can drop the key although it refuses the statement, and then logs nothing.
+					m.tables[g.table.Name] = nil
+					m.check(statement)
 				}
 			}
 		})

@@ -69,7 +69,8 @@ func (s *session) calls(c *cursor) {
 }
 
 // unclassified suspects the default database and every qualified name.
-func (s *session) unclassified() {
+func (s *session) unclassified(reason string) {
+	s.effects = nil
 	s.written(row.TableName{Database: s.fold(s.Database)})
 	var before [2]token
 	for c := s.start(); !c.done(); {
@@ -80,6 +81,6 @@ func (s *session) unclassified() {
 		before = [2]token{before[1], t}
 	}
 	for i := range s.effects {
-		s.effects[i].Reread = "a statement was not understood"
+		s.effects[i].Reread = reason
 	}
 }
