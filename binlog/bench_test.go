@@ -2,6 +2,7 @@ package binlog
 
 import (
 	"fmt"
+	"syscall"
 	"testing"
 
 	"daybook/internal/row"
@@ -19,6 +20,12 @@ func (c *rowCounter) Statement(*Statement) error     { return nil }
 func (c *rowCounter) Rows(rows *Rows) error {
 	c.rows += len(rows.Changes.Ops)
 	return nil
+}
+
+func cpuSeconds(b *testing.B) float64 {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
 
 // BenchmarkCatchUp reads and decodes orders of 17 columns from a real server.
@@ -42,6 +49,7 @@ func BenchmarkCatchUp(b *testing.B) {
 		table, rows := r.describe("orders"), size.transactions*size.rows
 		b.Run(fmt.Sprintf("%d rows each", size.rows), func(b *testing.B) {
 			b.ReportAllocs()
+			before := cpuSeconds(b)
 			for b.Loop() {
 				f, counter := r.followWith(Options{Start: start}), &rowCounter{table: table}
 				for counter.rows < rows {
@@ -59,6 +67,7 @@ func BenchmarkCatchUp(b *testing.B) {
 				f.stop()
 			}
 			b.ReportMetric(float64(b.N*rows)/b.Elapsed().Seconds(), "rows/s")
+			b.ReportMetric(float64(b.N*rows)/(cpuSeconds(b)-before), "rows/cpu-s")
 		})
 	}
 }

@@ -66,10 +66,10 @@ func packets(events ...event) (out []byte) {
 }
 
 // play runs a stream to its end, and gives what was decoded.
-func play(t testing.TB, s stream, data []byte) (*replay, []Transaction, error) {
+func play(s stream, data []byte) (*replay, []Transaction, error) {
 	handler, decoder := newReplay(func(row.TableName) *row.Table { return oneColumn }), NewDecoder(source.Info{})
 	var seen []Transaction
-	s.messages, s.assembler.scratch = wire.NewMessages(bytes.NewReader(data)), t.TempDir()
+	s.messages = wire.NewMessages(bytes.NewReader(data))
 	s.emit = func(transaction *Transaction) error {
 		if transaction.Kind != Progress {
 			seen = append(seen, *transaction)
@@ -98,7 +98,7 @@ func TestUnexplainedEventsAreIncidents(t *testing.T) {
 		"no table map":      {append(insertion(1), slices.Delete(insertion(2), 2, 3)...), 1, 1},
 		"unknown savepoint": {inside(queryEvent("ROLLBACK TO `x`")), 1, 1},
 	} {
-		handler, _, err := play(t, stream{}, packets(c.events...))
+		handler, _, err := play(stream{}, packets(c.events...))
 		incidents := slices.DeleteFunc(handler.statements, func(s Statement) bool { return !s.Incident })
 		if !errors.Is(err, io.ErrUnexpectedEOF) || len(incidents) != c.incidents || len(handler.counts["t"]) != c.rows {
 			t.Errorf("%s: %d incidents and rows %v, want %d and %d; ended with %v", name, len(incidents), handler.counts, c.incidents, c.rows, err)
@@ -109,7 +109,7 @@ func TestUnexplainedEventsAreIncidents(t *testing.T) {
 func TestNoHalfTransactionIsSeen(t *testing.T) {
 	data := packets(insertion(1)...)
 	for size := range len(data) + 1 {
-		if _, seen, _ := play(t, stream{}, data[:size]); len(seen) != size/len(data) {
+		if _, seen, _ := play(stream{}, data[:size]); len(seen) != size/len(data) {
 			t.Fatalf("%d transactions from %d of %d bytes", len(seen), size, len(data))
 		}
 	}
@@ -118,7 +118,7 @@ func TestNoHalfTransactionIsSeen(t *testing.T) {
 func TestEventsAtThePacketLimit(t *testing.T) {
 	for _, size := range []int{wire.WindowBytes - 1, wire.WindowBytes, 1<<24 - 3, 1<<24 - 2, 1<<24 - 1} {
 		long := newEvent(replication.ROWS_QUERY_EVENT, make([]byte, size-headerBytes))
-		if handler, _, err := play(t, stream{}, packets(slices.Insert(insertion(1), 2, long)...)); handler.counts["t"]["1|"] != 1 {
+		if handler, _, err := play(stream{}, packets(slices.Insert(insertion(1), 2, long)...)); handler.counts["t"]["1|"] != 1 {
 			t.Errorf("no row after an event of %d bytes: %v", size, err)
 		}
 	}
@@ -135,11 +135,11 @@ func TestLongPayloadIsVerifiedBeforeItIsSeen(t *testing.T) {
 		noise[i] = byte(d.Uint32())
 	}
 	data := packets(sign(gtidEvent(1)), sign(payloadEvent(t, slices.Insert(insertion(1), 2, newEvent(replication.ROWS_QUERY_EVENT, noise))[1:]...)))
-	if handler, _, err := play(t, stream{checksums: true}, data); handler.counts["t"]["1|"] != 1 {
+	if handler, _, err := play(stream{checksums: true}, data); handler.counts["t"]["1|"] != 1 {
 		t.Fatalf("no row: %v", err)
 	}
 	data[len(data)-1]++
-	if _, seen, err := play(t, stream{checksums: true}, data); len(seen) > 0 || !errors.Is(err, errChecksum) {
+	if _, seen, err := play(stream{checksums: true}, data); len(seen) > 0 || !errors.Is(err, errChecksum) {
 		t.Errorf("got %d transactions and %v", len(seen), err)
 	}
 }
@@ -151,7 +151,7 @@ func TestOffsetsPassFourGigabytes(t *testing.T) {
 		end += uint64(len(e))
 		binary.LittleEndian.PutUint32(e[13:], uint32(end))
 	}
-	_, seen, _ := play(t, stream{at: gtid.Coordinate{File: "log.1", Offset: start}}, packets(events...))
+	_, seen, _ := play(stream{at: gtid.Coordinate{File: "log.1", Offset: start}}, packets(events...))
 	if len(seen) != 2 || seen[0].Begin.Offset != start || seen[1].End.Offset != end {
 		t.Errorf("got %+v, want from %d to %d", seen, start, end)
 	}
@@ -192,7 +192,7 @@ func FuzzPackets(f *testing.F) {
 }
 
 func wantKinds(t *testing.T, data []byte) {
-	_, seen, _ := play(t, stream{}, data)
+	_, seen, _ := play(stream{}, data)
 	for _, transaction := range seen {
 		if transaction.Kind < Commit || transaction.Kind > RollbackPrepared {
 			t.Errorf("a transaction is of kind %d", transaction.Kind)
