@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"daybook/internal/fault"
 	"daybook/internal/gtid"
 	"daybook/internal/row"
 )
@@ -36,6 +37,8 @@ type Manifest struct {
 	Shown map[string]Shown `json:"shown,omitempty"`
 	// Collations has each database's default, which a new table inherits.
 	Collations map[string]string `json:"collations,omitempty"`
+	// FoldsNames is set where the source ignores the letter case of names.
+	FoldsNames bool `json:"folds_names,omitempty"`
 	// Salt keys the hashes that stand in for left-out keys, where no mask key is configured.
 	Salt []byte `json:"salt,omitempty"`
 }
@@ -147,6 +150,28 @@ func (m *Manifest) Table(name row.TableName) *Table {
 		return m.Tables[i]
 	}
 	return nil
+}
+
+// Resolve finds the captured tables that a user has named, as TABLE or DATABASE.TABLE. No names mean all.
+func (m *Manifest) Resolve(names []string) ([]row.TableName, error) {
+	var all, found []row.TableName
+	for _, t := range m.Tables {
+		if t.Fingerprint != "" && (!t.Dropped || t.Unchecked) {
+			all = append(all, t.Name)
+		}
+	}
+	if len(names) == 0 {
+		return all, nil
+	}
+	for _, name := range names {
+		named := slices.DeleteFunc(slices.Clone(all), func(t row.TableName) bool { return t.Table != name && t.String() != name })
+		if len(named) == 0 {
+			return nil, fault.Setupf("no captured table is named %q; `daybook status` lists them", name)
+		}
+		found = append(found, named...)
+	}
+	slices.SortFunc(found, row.TableName.Compare)
+	return slices.Compact(found), nil
 }
 
 // Place is where a table is, or would be, in Tables.

@@ -1,0 +1,218 @@
+// Package capture joins first reads, re-reads and the log into the state.
+//
+// One lock guards the manifest, and is let go only between transactions. So whatever is seen under it, and
+// every snapshot, is the source at one position of its log.
+package capture
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/calendar"
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+	"daybook/internal/source"
+	"daybook/internal/state"
+	"daybook/router"
+)
+
+// Options say what to capture, and within which limits.
+type Options struct {
+	Source   source.Options
+	ServerID uint32
+	// Databases are those whose grants are checked at the start.
+	Databases []string
+	Router    *router.Router
+	// Calendar is nil where days are closed by hand.
+	Calendar *calendar.Calendar
+	Files    *state.Files
+	Scratch  string
+
+	Workers, RowsPerSecond int
+	// QueueBytes bounds the log that is received but not applied, and BufferBytes the journal held in memory.
+	QueueBytes, BufferBytes int
+	// SpoolBytes is how much of the journal may wait in scratch for the lake before the log waits too.
+	SpoolBytes int64
+	// RereadOnGap reads every table again where the log no longer leads on from the manifest's position.
+	RereadOnGap bool
+	Log         *zap.Logger
+}
+
+// Capture holds the manifest. It is safe for concurrent use.
+type Capture struct {
+	options Options
+	log     *zap.Logger
+	// urgent asks for a checkpoint, and kick for a look at which tables need a check or a read.
+	urgent, kick chan struct{}
+
+	mu sync.Mutex
+	// progress is broadcast whenever something that may be awaited has changed.
+	progress *sync.Cond
+	m        *manifest.Manifest
+	tables   map[row.TableName]*table
+	routes   map[row.TableName]*router.Route
+	children map[row.TableName][]reference
+	link     *link
+	// configured is set once the manifest has been fitted to this process's config.
+	configured bool
+	// broken is set where a transaction was applied in part. The manifest must then never be saved.
+	broken error
+	// unsaved is set by every change that a checkpoint should hold.
+	unsaved bool
+	// orphans are files that the manifest has stopped naming since the last snapshot.
+	orphans  []manifest.File
+	stamper  state.Stamper
+	buffered int
+	counts   Counts
+	// cutAt is the time of the cut of the day cutOf.
+	cutOf string
+	cutAt time.Time
+	// verification is set where reads are compared with the state instead of mending it.
+	verification *verification
+}
+
+// Counts are totals since the process took the lake.
+type Counts struct {
+	Transactions, ChangedRows, ReadRows int64
+}
+
+// New takes over a manifest, which is empty in a new lake. It touches neither the source nor the lake.
+func New(options Options, m *manifest.Manifest) *Capture {
+	c := &Capture{options: options, log: options.Log, m: m, urgent: make(chan struct{}, 1), kick: make(chan struct{}, 1),
+		tables: map[row.TableName]*table{}, routes: map[row.TableName]*router.Route{}}
+	c.progress = sync.NewCond(&c.mu)
+	for _, saved := range m.Tables {
+		t := &table{Table: saved}
+		if t.History != nil {
+			t.journal = options.Files.NewJournal(t.Name, t.History)
+		}
+		if t.Read != nil {
+			t.read = &read{journal: options.Files.NewJournal(t.Name, t.Read.History)}
+		}
+		t.MendingAfter = 0
+		c.tables[t.Name] = t
+	}
+	return c
+}
+
+// Close frees the scratch space of journals that were not sealed.
+func (c *Capture) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for journal := range c.journals {
+		journal.Discard()
+	}
+}
+
+// Urgent is signalled when a checkpoint should not wait for its interval.
+func (c *Capture) Urgent() <-chan struct{} { return c.urgent }
+
+func signal(to chan struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
+// Snapshot is a copy of the manifest that names every change so far.
+type Snapshot struct {
+	*manifest.Manifest
+	// Unsaved reports whether anything has changed since the last snapshot that was taken for saving.
+	Unsaved bool
+	orphans []manifest.File
+}
+
+// Snapshot seals the journals and copies the manifest. Snapshots for saving must be saved one at a time and
+// in order, each followed by Saved.
+func (c *Capture) Snapshot(forSaving bool) (*Snapshot, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.seal(); err != nil {
+		return nil, err
+	}
+	snapshot := &Snapshot{Manifest: c.m.Clone(), Unsaved: c.unsaved}
+	if forSaving {
+		snapshot.orphans, c.orphans, c.unsaved = c.orphans, nil, false
+	}
+	return snapshot, nil
+}
+
+// Saved frees the scratch space and the files that the time before a checkpoint needed.
+func (c *Capture) Saved(snapshot *Snapshot) {
+	c.options.Files.Release(snapshot.Files())
+	c.options.Files.Release(slices.Values(snapshot.orphans))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.progress.Broadcast()
+}
+
+// Update changes the manifest's cuts, publications and stored files. It must leave every table's state as it is.
+func (c *Capture) Update(change func(*manifest.Manifest)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(c.m)
+	c.unsaved = true
+}
+
+// Condition is how the following of the log stands.
+type Condition struct {
+	// Following is set while there is a source to follow, even during an outage.
+	Following bool
+	Outage    error
+	Lag       time.Duration
+	// Retention is how long the source keeps its log, or 0 for no limit.
+	Retention time.Duration
+	Counts
+}
+
+// Inspect shows the manifest to look, which must neither keep nor change it.
+func (c *Capture) Inspect(look func(*manifest.Manifest, Condition)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	condition := Condition{Counts: c.counts}
+	if l := c.link; l != nil {
+		condition.Following, condition.Outage, condition.Retention = true, l.outage(), l.retention
+		if !c.m.LogTime.IsZero() && (condition.Outage != nil || !c.reached(l.lastHead) || l.lastHead.Lagging) {
+			condition.Lag = max(0, l.now().Sub(c.m.LogTime))
+		}
+	}
+	look(c.m, condition)
+}
+
+// await lets go of the lock, which the caller holds, until done is true.
+func (c *Capture) await(ctx context.Context, done func() bool) error {
+	if done() {
+		return nil
+	}
+	defer context.AfterFunc(ctx, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.progress.Broadcast()
+	})()
+	for !done() {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		c.progress.Wait()
+	}
+	return nil
+}
+
+// changed notes a change to the tables that is not just rows from the log.
+func (c *Capture) changed() {
+	c.unsaved = true
+	c.progress.Broadcast()
+	signal(c.kick)
+}
+
+// fail marks the manifest as unfit for saving if err is not nil.
+func (c *Capture) fail(err error) error {
+	if c.broken == nil {
+		c.broken = err
+	}
+	return err
+}

@@ -1,0 +1,150 @@
+package capture
+
+import (
+	"cmp"
+	"slices"
+
+	"daybook/binlog"
+	"daybook/binlog/ddl"
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+)
+
+// catalog shows the parser the tracked definitions.
+type catalog struct{ *Capture }
+
+func (c catalog) Table(name row.TableName) (*row.Table, bool) {
+	switch t := c.tables[name]; {
+	case t == nil, t.Dropped && !t.Unchecked:
+		return nil, false
+	case t.Unknown, t.Dropped:
+		return nil, true
+	default:
+		return t.Source, true
+	}
+}
+
+func (c catalog) DatabaseCollation(database string) string { return c.m.Collations[database] }
+
+// Statement applies DDL at its place in the log, and doubts what other statements may have written.
+func (h *handler) Statement(statement *binlog.Statement) error {
+	for _, effect := range h.link.parser.Effects(statement, catalog{h.Capture}) {
+		if err := h.effect(&effect); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *handler) effect(e *ddl.Effect) error {
+	switch e.Kind {
+	case ddl.DatabaseDefined:
+		h.m.Collations[e.Name.Database] = e.Collation
+	case ddl.DatabaseDropped:
+		delete(h.m.Collations, e.Name.Database)
+		for _, t := range h.tablesOf(e.Name.Database) {
+			t.edits++
+			h.drop(t)
+		}
+	case ddl.Written:
+		h.written(e)
+	case ddl.Created:
+		if t := h.edit(e.Name); t != nil {
+			return h.created(t, e)
+		}
+	case ddl.Altered:
+		if t := h.edit(e.Name); t != nil && !t.Dropped {
+			return h.altered(t, e)
+		}
+	case ddl.Truncated:
+		if t := h.edit(e.Name); t != nil && t.plan != nil {
+			err := h.empty(t, h.stamp)
+			h.settle(t)
+			return err
+		}
+	case ddl.Dropped:
+		if t := h.edit(e.Name); t != nil {
+			h.drop(t)
+		}
+	case ddl.Renamed:
+		if t := h.edit(e.Name); t != nil {
+			h.followRename(e.Name, e.To)
+			h.drop(t)
+		}
+		if t := h.edit(e.To); t != nil {
+			h.lose(t, "a table was renamed into its place")
+		}
+	}
+	return nil
+}
+
+// edit gives the table that a statement touches, or nil for one of no interest. Its read must start again.
+func (h *handler) edit(name row.TableName) *table {
+	if h.tables[name] == nil && h.route(name) == nil {
+		return nil
+	}
+	t := h.track(name)
+	t.edits++
+	h.abandonRead(t)
+	h.changed()
+	return t
+}
+
+// tablesOf lists the tracked tables of a database, or of all for "".
+func (c *Capture) tablesOf(database string) []*table {
+	var tables []*table
+	for _, saved := range c.m.Tables {
+		if database == "" || saved.Name.Database == database {
+			tables = append(tables, c.tables[saved.Name])
+		}
+	}
+	return tables
+}
+
+// written doubts a whole database, since the triggers and views through which a statement reaches other
+// tables cannot be seen with Daybook's grants.
+func (h *handler) written(e *ddl.Effect) {
+	reason := cmp.Or(e.Reread, "a write was logged as a statement, without its rows")
+	for _, t := range h.tablesOf(e.Name.Database) {
+		h.unexplained(t, reason)
+		h.cascadeFrom(t.Name, func(*row.ForeignKey) (bool, bool) { return true, true })
+	}
+}
+
+func (h *handler) created(t *table, e *ddl.Effect) error {
+	t.Created = t.Created || t.History == nil && h.m.Started
+	if e.Table == nil || e.Reread != "" {
+		h.lose(t, cmp.Or(e.Reread, "it was created with a definition that the log does not tell"))
+		return nil
+	}
+	// The history stands still until it is emptied, so that it need not fit the new definition.
+	t.Dropped, t.Unchecked, t.plan = false, true, nil
+	if t.Doubt == nil && t.route != nil {
+		t.Doubt = &manifest.Doubt{Reason: "it was created again"}
+	}
+	h.freeze(t, "it was created again")
+	t.inheritByName(e.Table)
+	if err := h.redefine(t, e.Table); err != nil || t.plan == nil {
+		return err
+	}
+	defer h.settle(t)
+	return h.empty(t, h.stamp)
+}
+
+func (h *handler) altered(t *table, e *ddl.Effect) error {
+	if e.Table == nil {
+		h.lose(t, cmp.Or(e.Reread, "a schema change could not be parsed"))
+		return nil
+	}
+	t.Unchecked = true
+	if e.Reread != "" && e.RereadColumns == nil {
+		h.doubt(t, manifest.Doubt{Reason: e.Reread})
+	}
+	if err := h.redefine(t, e.Table); err != nil || t.plan == nil {
+		return err
+	}
+	if slices.ContainsFunc(e.RereadColumns, func(name string) bool { return slices.Contains(t.plan.Inputs, row.Find(e.Table.Columns, name)) }) {
+		h.doubt(t, manifest.Doubt{Reason: e.Reread})
+	}
+	return nil
+}

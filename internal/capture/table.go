@@ -1,0 +1,201 @@
+package capture
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+	"daybook/internal/state"
+	"daybook/router"
+)
+
+// table is a tracked table. Unless it is frozen, its history's newest schema is its plan's; so is a read's.
+type table struct {
+	*manifest.Table
+	// route is nil for a table that is only watched, and plan also while it is unknown, dropped or stopped.
+	route   *router.Route
+	plan    *router.Plan
+	shaper  *router.Shaper
+	journal *state.Journal
+	read    *read
+
+	// edits counts the statements that have touched the table, so that a definition from the catalogue can be
+	// told to be stale.
+	edits int
+	// wanted makes the next read due at once, whatever its cause.
+	wanted bool
+	// failedReads counts the attempts since the last read that ended.
+	failedReads int
+	retryAt     time.Time
+}
+
+// follows reports whether the log's changes go into the table's history.
+func (t *table) follows() bool {
+	return t.History != nil && t.plan != nil && (t.Doubt == nil || !t.Doubt.Frozen)
+}
+
+// awaitsRead reports whether the table is in a doubt that a read can end.
+func (t *table) awaitsRead() bool {
+	return t.route != nil && t.Doubt != nil && !t.Dropped && t.Stopped == ""
+}
+
+// routesCached bounds the memory that tables with ever new names can fill.
+const routesCached = 50_000
+
+func (c *Capture) route(name row.TableName) *router.Route {
+	route, cached := c.routes[name]
+	if !cached {
+		if len(c.routes) >= routesCached {
+			clear(c.routes)
+		}
+		route = c.options.Router.Route(name, c.m.FoldsNames)
+		c.routes[name] = route
+	}
+	return route
+}
+
+// track gives a table's entry. A new one is of a table that does not exist.
+func (c *Capture) track(name row.TableName) *table {
+	if t := c.tables[name]; t != nil {
+		return t
+	}
+	t := &table{Table: &manifest.Table{Name: name, Dropped: true}, route: c.route(name)}
+	if t.route != nil {
+		t.Fingerprint = t.route.Fingerprint
+	}
+	i, _ := c.m.Place(name)
+	c.m.Tables, c.tables[name] = slices.Insert(c.m.Tables, i, t.Table), t
+	return t
+}
+
+// suspect has the catalogue asked about a table, which may exist although the log has not said so.
+func (c *Capture) suspect(name row.TableName) {
+	if t := c.track(name); t.Dropped && !t.Unchecked {
+		t.Unchecked = true
+		c.changed()
+	}
+}
+
+// doubt has a table read again. A read that is under way starts anew, unless the cause is one that recurs: it
+// might then never end, so it is finished, and the doubt stays.
+func (c *Capture) doubt(t *table, doubt manifest.Doubt) {
+	if t.route == nil || t.Dropped {
+		return
+	}
+	switch {
+	case t.Read != nil && doubt.Recurring:
+		if t.Read.Spoiled == nil {
+			t.Read.Spoiled = &doubt
+		}
+		return
+	case t.Doubt == nil:
+		t.Doubt = &doubt
+		if t.History != nil && c.verification == nil {
+			c.log.Info("table will be read again", zap.Stringer("table", t.Name), zap.String("reason", doubt.Reason))
+		}
+	case doubt.Recurring:
+		return
+	default:
+		if t.Doubt.Recurring {
+			t.Doubt.Reason, t.Doubt.Recurring = doubt.Reason, false
+		}
+		t.Doubt.Frozen = t.Doubt.Frozen || doubt.Frozen
+	}
+	c.abandonRead(t)
+	c.changed()
+}
+
+func (c *Capture) freeze(t *table, reason string) {
+	c.doubt(t, manifest.Doubt{Reason: reason, Frozen: true})
+}
+
+// settle ends a table's doubt. The day that receives the difference is inexact if an earlier one lacked it.
+func (c *Capture) settle(t *table) {
+	if t.Doubt != nil && t.Doubt.Crossed {
+		t.Inexact = t.Doubt.Reason
+	}
+	t.Doubt, t.wanted, t.failedReads = nil, false, 0
+	c.changed()
+}
+
+// stop gives up on a table until its definition changes, Daybook restarts or a re-read is asked for.
+func (c *Capture) stop(t *table, cause error) {
+	if t.route == nil {
+		return
+	}
+	if t.Stopped != cause.Error() {
+		c.log.Error("table stopped; the others go on", zap.Stringer("table", t.Name), zap.Error(cause))
+	}
+	c.freeze(t, "the table was stopped: "+cause.Error())
+	t.Stopped, t.plan = cause.Error(), nil
+}
+
+func (c *Capture) drop(t *table) {
+	c.abandonRead(t)
+	t.Dropped, t.Unchecked, t.Stopped, t.plan, c.children = true, false, "", nil, nil
+	c.changed()
+}
+
+// lose notes that a table exists, with a definition and rows that the log does not tell.
+func (c *Capture) lose(t *table, reason string) {
+	t.Dropped, t.Unknown, t.Unchecked, t.plan = false, true, true, nil
+	c.freeze(t, reason)
+	c.changed()
+}
+
+// inheritByName gives the columns of a definition that the log did not derive from the last one the IDs of
+// their namesakes, so that rows can be compared across the two.
+func (t *table) inheritByName(definition *row.Table) {
+	for i := range definition.Columns {
+		column := &definition.Columns[i]
+		column.ID, column.Fill = 0, nil
+		if t.Source == nil {
+			continue
+		}
+		if j := row.Find(t.Source.Columns, column.Name); j >= 0 {
+			column.ID, column.Fill = t.Source.Columns[j].ID, t.Source.Columns[j].Fill
+		}
+	}
+}
+
+// redefine takes over a definition that holds from the present position on.
+func (c *Capture) redefine(t *table, definition *row.Table) error {
+	for i := range definition.Columns {
+		if definition.Columns[i].ID == 0 {
+			t.LastColumnID++
+			definition.Columns[i].ID = t.LastColumnID
+		}
+	}
+	t.Source, t.Unknown, t.Dropped = definition, false, false
+	c.watchParents(t)
+	c.changed()
+	return c.replan(t)
+}
+
+// replan fits the route to the table's definition, and freezes a history that cannot follow the change.
+func (c *Capture) replan(t *table) error {
+	if t.route == nil {
+		return nil
+	}
+	plan, err := t.route.Plan(t.Source, c.m.Salt, t.Concealed)
+	if err != nil {
+		c.stop(t, err)
+		return nil
+	}
+	if t.follows() && (plan.Derivation != t.plan.Derivation || !state.Follows(t.History.Newest(), plan.Schema)) {
+		c.freeze(t, "a schema change altered its key or converted its values")
+	}
+	if t.Read != nil && !reflect.DeepEqual(t.Read.History.Newest(), plan.Schema) {
+		c.abandonRead(t)
+	}
+	t.plan, t.shaper, t.Stopped = plan, plan.NewShaper(), ""
+	t.Concealed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Concealed, plan.Concealed))))
+	if !t.follows() {
+		return nil
+	}
+	return t.journal.Evolve(plan.Schema)
+}

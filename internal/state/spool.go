@@ -1,0 +1,77 @@
+package state
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"sync/atomic"
+)
+
+// spoolMemory is the size up to which a spool needs no file, as most tables' journals never do.
+const spoolMemory = 16 << 10
+
+// spool is written once and then read, by any number of users. Its scratch file has no name, so nothing is
+// left behind by a crash.
+type spool struct {
+	folder string
+	memory []byte
+	file   *os.File
+	size   int64
+	others atomic.Int32
+}
+
+func (s *spool) Write(data []byte) (int, error) {
+	s.size += int64(len(data))
+	if s.size <= spoolMemory {
+		s.memory = append(s.memory, data...)
+		return len(data), nil
+	}
+	if s.file == nil {
+		if err := s.moveToFile(); err != nil {
+			return 0, scratchError(err)
+		}
+	}
+	n, err := s.file.Write(data)
+	return n, scratchError(err)
+}
+
+func (s *spool) moveToFile() (err error) {
+	if s.file, err = os.CreateTemp(s.folder, "daybook-"); err != nil {
+		return err
+	}
+	if err := os.Remove(s.file.Name()); err != nil {
+		return err
+	}
+	_, err = s.file.Write(s.memory)
+	s.memory = nil
+	return err
+}
+
+func scratchError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w; make room there, or set `scratch` to another folder", err)
+}
+
+func (s *spool) ReadAt(into []byte, offset int64) (int, error) {
+	if s.file != nil {
+		return s.file.ReadAt(into, offset)
+	}
+	return bytes.NewReader(s.memory).ReadAt(into, offset)
+}
+
+func (s *spool) Size() int64 { return s.size }
+
+func (s *spool) share() { s.others.Add(1) }
+
+func (s *spool) release() {
+	if s.others.Add(-1) < 0 && s.file != nil {
+		_ = s.file.Close()
+	}
+}
+
+func (s *spool) Close() error {
+	s.release()
+	return nil
+}

@@ -1,0 +1,220 @@
+package router
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"hash"
+
+	"daybook/internal/expr"
+	"daybook/internal/row"
+)
+
+const keyHashBytes = 16
+
+// Shaper applies a plan. It belongs to one goroutine, and what it returns is valid until its next call.
+type Shaper struct {
+	plan       *Plan
+	filter     *expr.Evaluator
+	evaluators []*expr.Evaluator
+	made       []row.Vector
+	mask, key  hash.Hash
+
+	keep, passes             []bool
+	ops                      []row.Op
+	kept, stored, keys, bare row.Batch
+	text, sum                []byte
+}
+
+// NewShaper makes a shaper with buffers of its own.
+func (p *Plan) NewShaper() *Shaper {
+	s := &Shaper{plan: p, made: make([]row.Vector, len(p.makers)), evaluators: make([]*expr.Evaluator, len(p.makers)),
+		mask: hmac.New(sha256.New, p.route.options.MaskKey), key: hmac.New(sha256.New, p.keySecret)}
+	if p.filter != nil {
+		s.filter = p.filter.NewEvaluator()
+	}
+	for i, how := range p.makers {
+		if how.expression != nil {
+			s.evaluators[i] = how.expression.NewEvaluator()
+		}
+	}
+	return s
+}
+
+// Rows gives what is stored of rows that were read from the table.
+func (s *Shaper) Rows(rows *row.Batch) (*row.Batch, error) {
+	if err := s.test(rows); err != nil {
+		return nil, err
+	}
+	return s.project(rows.Filter(s.passes, &s.kept))
+}
+
+// Changes gives what is journalled of changes from the log.
+func (s *Shaper) Changes(changes row.Changes) (row.Changes, error) {
+	if err := s.test(changes.Rows); err != nil {
+		return row.Changes{}, err
+	}
+	s.keep, s.ops = s.keep[:0], s.ops[:0]
+	for i := 0; i < len(changes.Ops); i++ {
+		if changes.Ops[i] == row.Before {
+			s.update(changes.Rows, i)
+			i++
+		} else {
+			s.emit(s.seen(changes.Ops[i], s.passes[i]))
+		}
+	}
+	stored, err := s.project(changes.Rows.Filter(s.keep, &s.kept))
+	if err == nil && s.filter != nil {
+		stored = s.blankUnseen(stored)
+	}
+	return row.Changes{Rows: stored, Ops: s.ops}, err
+}
+
+func (s *Shaper) test(rows *row.Batch) error {
+	s.passes = s.passes[:0]
+	if s.filter == nil {
+		for range rows.Len() {
+			s.passes = append(s.passes, true)
+		}
+		return nil
+	}
+	verdicts, err := s.filter.Evaluate(rows)
+	if err != nil {
+		return err
+	}
+	for _, verdict := range verdicts.Ints {
+		s.passes = append(s.passes, verdict != 0)
+	}
+	return nil
+}
+
+// dropped is the op of a row that is not journalled.
+const dropped row.Op = 0
+
+func (s *Shaper) emit(ops ...row.Op) {
+	for _, op := range ops {
+		if s.keep = append(s.keep, op != dropped); op != dropped {
+			s.ops = append(s.ops, op)
+		}
+	}
+}
+
+// seen is the op for an insert or delete. Outside the filter it still tells whether the key is new that day.
+func (s *Shaper) seen(op row.Op, passes bool) row.Op {
+	switch {
+	case passes:
+		return op
+	case len(s.plan.sourceKey) == 0:
+		return dropped
+	case op == row.Insert:
+		return row.InsertUnseen
+	}
+	return row.DeleteUnseen
+}
+
+// update decides on the Before row at i and the Update row after it.
+func (s *Shaper) update(rows *row.Batch, i int) {
+	was, is := s.passes[i], s.passes[i+1]
+	for _, column := range s.plan.sourceKey {
+		if !rows.Columns[column].Equal(i, i+1) {
+			s.emit(s.seen(row.Delete, was), s.seen(row.Insert, is))
+			return
+		}
+	}
+	switch {
+	case was && is && (s.plan.route.Live || len(s.plan.sourceKey) == 0):
+		s.emit(row.Before, row.Update)
+	case was && is:
+		s.emit(dropped, row.Update)
+	case was:
+		s.emit(row.Leave, dropped)
+	case is:
+		s.emit(dropped, row.Enter)
+	default:
+		s.emit(dropped, dropped)
+	}
+}
+
+// blankUnseen keeps only the key of the rows that are outside the filter.
+func (s *Shaper) blankUnseen(stored *row.Batch) *row.Batch {
+	schema := s.plan.Schema
+	if s.bare.Columns == nil {
+		s.bare = *row.NewBatch(schema.Columns)
+	}
+	s.bare.Truncate(0)
+	for c := range stored.Columns {
+		isKey := false
+		for _, position := range schema.Key {
+			isKey = isKey || position == c
+		}
+		for i, op := range s.ops {
+			if !isKey && (op == row.InsertUnseen || op == row.DeleteUnseen) {
+				s.bare.Columns[c].AppendNull()
+			} else {
+				s.bare.Columns[c].AppendRange(&stored.Columns[c], i, i+1)
+			}
+		}
+	}
+	return &s.bare
+}
+
+func (s *Shaper) project(rows *row.Batch) (*row.Batch, error) {
+	s.stored.Columns = s.stored.Columns[:0]
+	for i := range s.plan.makers {
+		how, values := &s.plan.makers[i], &s.made[i]
+		switch {
+		case how.expression != nil:
+			var err error
+			if values, err = s.evaluators[i].Evaluate(rows); err != nil {
+				return nil, err
+			}
+		case how.keyHash:
+			s.hashKeys(rows, values)
+		case how.constant != nil:
+			values.Truncate(0)
+			for range rows.Len() {
+				values.AppendBytes(how.constant)
+			}
+		default:
+			values = &rows.Columns[how.source]
+		}
+		if how.mask != "" {
+			s.maskValues(how, values, &s.made[i])
+			values = &s.made[i]
+		}
+		s.stored.Columns = append(s.stored.Columns, *values)
+	}
+	return &s.stored, nil
+}
+
+func (s *Shaper) digest(mac hash.Hash) []byte {
+	mac.Reset()
+	mac.Write(s.text)
+	s.sum = mac.Sum(s.sum[:0])
+	return s.sum
+}
+
+func (s *Shaper) hashKeys(rows *row.Batch, into *row.Vector) {
+	into.Truncate(0)
+	keys := rows.Pick(s.plan.sourceKey, &s.keys)
+	for i := range rows.Len() {
+		s.text = keys.AppendRow(s.text[:0], i)
+		into.AppendBytes(s.digest(s.key)[:keyHashBytes])
+	}
+}
+
+func (s *Shaper) maskValues(how *maker, values, into *row.Vector) {
+	into.Truncate(0)
+	for i, null := range values.Nulls {
+		switch {
+		case null:
+			into.AppendNull()
+		case how.mask == "redact":
+			into.AppendBytes([]byte(redactedText))
+		default:
+			s.text = row.AppendText(s.text[:0], how.unmasked, values, i)
+			into.Data = hex.AppendEncode(into.Data, s.digest(s.mask))
+			into.EndBytes()
+		}
+	}
+}
