@@ -88,6 +88,12 @@ type rangeRead struct {
 	rowBytes atomic.Int64 // in the latest chunk
 }
 
+type keyRange struct {
+	after, through  boundary
+	paidRows        int
+	turn, committed chan struct{} // closed once the range before has committed, and once this one has
+}
+
 // plan finds one boundary after another, and starts the read of each range.
 func (r *rangeRead) plan(ctx context.Context, group *errgroup.Group, after boundary) error {
 	turn := make(chan struct{})
@@ -98,20 +104,19 @@ func (r *rangeRead) plan(ctx context.Context, group *errgroup.Group, after bound
 		if err != nil {
 			return err
 		}
-		// A range of known size is paid for first, so that its query is never held open. The last pays as it goes.
-		pace := r.pace
+		next := keyRange{after: after, through: through, turn: turn, committed: make(chan struct{})}
+		// The rows that a range is known to have are paid for first, so that its query is not held open.
 		if through != nil {
-			if err := pace.pay(ctx, rows); err != nil {
+			next.paidRows = rows
+			if err := r.pace.pay(ctx, rows); err != nil {
 				return err
 			}
-			pace = nil
 		}
-		from, ownTurn, nextTurn := after, turn, make(chan struct{})
-		group.Go(func() error { return r.readRange(ctx, from, through, pace, ownTurn, nextTurn) })
+		group.Go(func() error { return r.readRange(ctx, next) })
 		if through == nil {
 			return nil
 		}
-		after, turn = through, nextTurn
+		after, turn = through, next.committed
 	}
 }
 
@@ -130,11 +135,11 @@ func (r *rangeRead) nextBoundary(ctx context.Context, after boundary, rows int) 
 	return found, err
 }
 
-func (r *rangeRead) readRange(ctx context.Context, after, through boundary, pace *pacer, turn <-chan struct{}, next chan<- struct{}) error {
+func (r *rangeRead) readRange(ctx context.Context, k keyRange) error {
 	var s *scan
 	err := r.query(ctx, func(conn *source.Conn) error {
-		s = &scan{tableRead: r.tableRead, pace: pace}
-		return s.run(ctx, conn, r.pager.between(after, through))
+		s = &scan{tableRead: r.tableRead, pace: r.pace, paidRows: k.paidRows}
+		return s.run(ctx, conn, r.pager.between(k.after, k.through))
 	})
 	if err != nil {
 		return err
@@ -143,9 +148,9 @@ func (r *rangeRead) readRange(ctx context.Context, after, through boundary, pace
 		r.rowBytes.Store(int64(s.rowBytes()))
 	}
 	select {
-	case <-turn:
-		s.commit(r.pager.token(through))
-		close(next)
+	case <-k.turn:
+		s.commit(r.pager.token(k.through))
+		close(k.committed)
 		return nil
 	case <-ctx.Done():
 		s.discard()

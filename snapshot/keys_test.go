@@ -103,7 +103,7 @@ func (f *fixture) testRangesUseTheIndex(t *testing.T) {
 		name := fmt.Sprint("ranged", i)
 		f.exec(t, fmt.Sprintf(`CREATE TABLE %s (n INT, stage ENUM('z','y','x'), word VARCHAR(9) CHARSET latin1, flags SET('b','a'),
 			day DATE, body BLOB, PRIMARY KEY (%s));
-			INSERT INTO %[1]s SELECT n, 1 + n %% 3, IF(n < 7000, 'skew', n), n %% 4, '2020-06-14' + INTERVAL n %% 2 DAY, MD5(n) FROM numbers`, name, key))
+			INSERT INTO %[1]s SELECT n, 1 + n %% 3, IF(n < 7000, 'skew', n), n %% 4, '2020-06-14' + INTERVAL n %% 2 DAY, LEFT(SHA2(n, 256), 32) FROM numbers`, name, key))
 		c := f.collector(t, name)
 		visits := func() int {
 			return f.status(t, "Handler_read_next") + f.status(t, "Handler_read_prev") + f.status(t, "Handler_read_rnd_next")

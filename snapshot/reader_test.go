@@ -80,7 +80,7 @@ func (f *fixture) killReaders() error {
 // The chunks are larger than the buffers of a socket, so the kill falls in the middle of a result.
 func (f *fixture) testKilledConnections(t *testing.T) {
 	f.numbered(t, "killed", "(n INT PRIMARY KEY, body MEDIUMBLOB) ENGINE = MyISAM", 0)
-	f.exec(t, "SET sql_log_bin = 0; UPDATE killed SET body = REPEAT(MD5(n), 1500)")
+	f.exec(t, "SET sql_log_bin = 0; UPDATE killed SET body = REPEAT(SHA2(n, 256), 750)")
 	c := f.collector(t, "killed")
 	var writes atomic.Int64
 	c.onWrite = func() error {
@@ -208,7 +208,7 @@ func (f *fixture) testKeylessUnderLock(t *testing.T) {
 }
 
 func (f *fixture) awaitStatement(t *testing.T, pattern string) {
-	for n, deadline := 0, time.Now().Add(20 * time.Second); n == 0; time.Sleep(5 * time.Millisecond) {
+	for n, deadline := 0, time.Now().Add(20*time.Second); n == 0; time.Sleep(5 * time.Millisecond) {
 		err := f.mysql.DB.QueryRow("SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE INFO LIKE ?", pattern).Scan(&n)
 		if err != nil || time.Now().After(deadline) {
 			t.Errorf("no statement like %q came to wait: %v", pattern, err)

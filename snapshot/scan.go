@@ -25,8 +25,9 @@ func (e chunkError) Unwrap() error { return e.error }
 // scan carries the rows of one query into chunks.
 type scan struct {
 	*tableRead
-	// pace is nil where the rows are paid for in another way.
-	pace *pacer
+	// pace is nil where the caller pays for the rows afterwards.
+	pace     *pacer
+	paidRows int
 	// beforeRow, if set, may end the chunk or the scan.
 	beforeRow func() error
 	// measuring means that rows are only counted from here on.
@@ -81,7 +82,7 @@ func (s *scan) run(ctx context.Context, conn *source.Conn, clauses string) (err 
 			return err
 		}
 		s.batchRows, s.batchedBytes = s.batchRows+1, s.batchedBytes+len(packet)+valueOverhead*len(s.batch.Columns)
-		if s.batchedBytes < batchBytes && s.batchRows < stepRows {
+		if s.batchedBytes < batchBytes && s.rows-s.paidRows < stepRows {
 			return nil
 		}
 		return s.flush(ctx)
@@ -98,9 +99,10 @@ func (s *scan) flush(ctx context.Context) error {
 	if s.batchRows == 0 {
 		return nil
 	}
-	if err := s.pace.pay(ctx, s.batchRows); err != nil {
+	if err := s.pace.pay(ctx, s.rows-s.paidRows); err != nil {
 		return err
 	}
+	s.paidRows = max(s.paidRows, s.rows)
 	for i := range s.batch.Columns {
 		for unread := &s.batch.Columns[i]; unread.Len() < s.batchRows; {
 			unread.AppendNull()

@@ -1,0 +1,84 @@
+package source
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"daybook/internal/fault"
+)
+
+// newAuthority makes a CA, and the flags that give a server its certificate for 127.0.0.1.
+func newAuthority(t *testing.T) (*x509.CertPool, []string) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	must(t, err)
+	from, until := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
+	ca := &x509.Certificate{Subject: pkix.Name{CommonName: "test CA"}, NotBefore: from, NotAfter: until,
+		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
+	leaf := &x509.Certificate{Subject: pkix.Name{CommonName: "test server"}, NotBefore: from, NotAfter: until,
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	var flags []string
+	write := func(flag, kind string, der []byte) []byte {
+		path, text := filepath.Join(t.TempDir(), flag+".pem"), pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
+		must(t, os.WriteFile(path, text, 0o600))
+		flags = append(flags, "--"+flag+"="+path)
+		return text
+	}
+	sign := func(c *x509.Certificate) []byte {
+		der, err := x509.CreateCertificate(rand.Reader, c, ca, &key.PublicKey, key)
+		must(t, err)
+		return der
+	}
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(write("ssl-ca", "CERTIFICATE", sign(ca)))
+	write("ssl-cert", "CERTIFICATE", sign(leaf))
+	write("ssl-key", "RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(key))
+	return roots, flags
+}
+
+func (f fixture) testTLS(t *testing.T, roots *x509.CertPool) {
+	f.createUser(t, "careful", "REQUIRE SSL")
+	o := options(f.mysql, "careful")
+	refused := func(config *tls.Config, why string) {
+		t.Helper()
+		o.TLS = config
+		if _, err := Open(t.Context(), o); fault.CodeOf(err) != fault.Setup || !strings.Contains(err.Error(), why) {
+			t.Errorf("got %v, want %q", err, why)
+		}
+	}
+	good := &tls.Config{RootCAs: roots}
+	if !strings.Contains(f.text(t, "SELECT @@tls_version"), "TLSv1.2") {
+		refused(good, "every TLS version")
+		good.MinVersion, good.CipherSuites = tls.VersionTLS11, []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}
+	}
+	otherCA, otherName := good.Clone(), good.Clone()
+	otherCA.RootCAs, otherName.ServerName = x509.NewCertPool(), "db.example"
+	refused(nil, "requires TLS")
+	refused(otherCA, "unknown authority")
+	refused(otherName, "db.example")
+	o.TLS = good
+	s, err := Open(t.Context(), o)
+	must(t, err)
+	defer s.Close()
+	c, err := s.Dial(t.Context())
+	must(t, err)
+	received := 0
+	must(t, c.Stream("SELECT REPEAT('x', 1000000)", func([]mysql.Field) error { return nil }, func(packet []byte) error {
+		received += len(packet)
+		return nil
+	}))
+	if received != 1000000+6 { // with its marker, NULLs and length
+		t.Errorf("streamed %d bytes", received)
+	}
+}
