@@ -63,6 +63,8 @@ func (b *builder) castToInt(a *node, unsigned bool) *node {
 	switch {
 	case a.kind == nullKind, a.kind == intKind:
 		return a.as(s)
+	case a.kind == decimalKind && unsigned && !a.unsigned:
+		return b.refuse("MySQL's versions differ on a negative DECIMAL as UNSIGNED: CAST it AS SIGNED")
 	case a.kind == decimalKind:
 		return unary(s, a, func(out, x *value) *value {
 			out.decimal.round(&x.decimal, 0, halfAway)
@@ -71,7 +73,7 @@ func (b *builder) castToInt(a *node, unsigned bool) *node {
 				return out.setInt(whole.Int64())
 			case whole.Sign() < 0:
 				return out.setInt(math.MinInt64)
-			case !unsigned && !a.unsigned:
+			case !a.unsigned:
 				return out.setInt(math.MaxInt64)
 			case whole.IsUint64():
 				return out.setInt(int64(whole.Uint64()))
@@ -130,7 +132,7 @@ func (b *builder) castToDecimal(a *node, digits, scale int) *node {
 
 // setLeadingDecimal reads the number that text starts with, keeping all that rounding to any DECIMAL depends on.
 func (v *value) setLeadingDecimal(text []byte) *value {
-	n := leadingNumeral(bytes.TrimLeft(text, " \t\n\v\f\r"))
+	n := leadingNumeral(bytes.TrimLeft(text, whitespace))
 	v.text = append(append(v.text[:0], n.whole...), n.fraction...)
 	digits := bytes.TrimLeft(v.text, "0")
 	point := min(len(digits)-len(n.fraction)+n.exponent, maxDigits+1)

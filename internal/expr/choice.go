@@ -32,7 +32,10 @@ func (b *builder) unify(results []*node) shape {
 	switch {
 	case kinds == nil:
 	case slices.Contains(kinds, textKind):
-		return b.mix(results)
+		indexed := slices.ContainsFunc(results, func(n *node) bool { return n.quirk == labelled })
+		if shared = b.mix(results); indexed {
+			shared.quirk = labelled
+		}
 	case shared.kind == doubleKind:
 		replace(results, toDouble)
 		return shape{kind: doubleKind}
@@ -47,7 +50,7 @@ func (b *builder) unify(results []*node) shape {
 
 // choose gives the result of the first condition that holds, or else the last result.
 func (b *builder) choose(conditions, results []*node) *node {
-	return &node{shape: b.unify(results), eval: func() *value {
+	return &node{shape: b.unify(results), sources: results, eval: func() *value {
 		for i, condition := range conditions {
 			if x := condition.eval(); x != nil && x.int != 0 {
 				return results[i].eval()
@@ -78,7 +81,7 @@ func (b *builder) caseWhen(s *ast.CaseExpr) *node {
 	// Unlike =, CASE never turns a constant into the type of a column.
 	replace(nodes, func(n *node) *node { return n.as(n.shape) })
 	order := b.comparable(nodes)
-	return &node{shape: b.unify(results), eval: func() *value {
+	return &node{shape: b.unify(results), sources: results, eval: func() *value {
 		if x := nodes[0].eval(); x != nil {
 			for i, n := range nodes[1:] {
 				if y := n.eval(); y != nil && order(x, y) == 0 {
@@ -91,7 +94,7 @@ func (b *builder) caseWhen(s *ast.CaseExpr) *node {
 }
 
 func (b *builder) coalesce(results []*node) *node {
-	return &node{shape: b.unify(results), eval: func() *value {
+	return &node{shape: b.unify(results), sources: results, eval: func() *value {
 		for _, n := range results {
 			if x := n.eval(); x != nil {
 				return x
@@ -101,12 +104,16 @@ func (b *builder) coalesce(results []*node) *node {
 	}}
 }
 
+// nullIf gives text for a date or a time, as MySQL does.
 func (b *builder) nullIf(args []*node) *node {
-	equal, results := b.compare(opcode.EQ, args[0], args[1]), []*node{null(), args[0]}
-	if args[0].kind == textKind {
-		results[0] = null().as(args[0].shape)
+	equal, result := b.compare(opcode.EQ, args[0], args[1]), args[0]
+	if result.kind.isDate() || result.kind == timeKind {
+		result = b.text(result)
 	}
-	return b.choose([]*node{equal}, results)
+	if result.kind == textKind && args[1].kind == textKind {
+		b.mixIntoFirst([]*node{result, args[1]})
+	}
+	return b.choose([]*node{equal}, []*node{null(), result})
 }
 
 // extreme makes GREATEST where sign is 1, and LEAST where it is -1.
@@ -116,7 +123,10 @@ func (b *builder) extreme(args []*node, sign int) *node {
 		return b.refuse("only numbers, or only dates, are supported here: use CASE")
 	}
 	shared := b.unify(args)
-	if shared.instant = false; b.refusal != nil {
+	if shared.hidden {
+		b.refuse("MySQL's versions differ on how many digits of a quotient count here: ROUND it")
+	}
+	if b.refusal != nil {
 		return null()
 	}
 	result := args[0].as(shared)

@@ -8,6 +8,8 @@ import (
 	"daybook/internal/row"
 )
 
+const whitespace = " \t\n\v\f\r"
+
 var boolean = integer(1)
 
 // misfit refuses a node that cannot be used as what is wanted, and gives a stand-in of that shape.
@@ -197,7 +199,7 @@ func leadingNumeral(text []byte) numeral {
 
 // leadingDouble reads text as MySQL does where it wants a number: as far as it can, and 0 if not at all.
 func leadingDouble(text []byte) float64 {
-	n := leadingNumeral(bytes.TrimLeft(text, " \t"))
+	n := leadingNumeral(bytes.TrimLeft(text, whitespace))
 	if len(n.text) == 0 {
 		return 0
 	}

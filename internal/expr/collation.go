@@ -125,11 +125,23 @@ func (k *collator) sameCharacter(x, y []byte) bool {
 		return false
 	case len(x) == 1 && len(y) == 1 && x[0] >= ' ' && y[0] >= ' ':
 		return x[0]|0x20 == y[0]|0x20 && x[0]|0x20-'a' < 26 && strings.HasSuffix(k.name, "_ci")
-	case k.weights == "utf8mb4_unicode_ci" && max(len(x), len(y)) == utf8.UTFMax:
+	case k.standsAlone(x) || k.standsAlone(y):
 		return false
 	}
 	k.left, k.right = k.weigh(k.left, x), k.weigh(k.right, y)
 	return bytes.Equal(k.left, k.right)
+}
+
+// standsAlone reports whether a character is weighed by formula, so that LIKE matches it only with itself.
+func (k *collator) standsAlone(character []byte) bool {
+	switch r, _ := utf8.DecodeRune(character); {
+	case k.weights == "utf8mb4_general_ci":
+		return false
+	case k.weights == "utf8mb4_unicode_ci" && r > 0xFFFF:
+		return true
+	default:
+		return r >= 0x3400 && r < 0x4D00 || r >= 0x4E00 && r < 0xA000 || r >= 0xAC00 && r < 0xD700 || r >= 0x20000 && r < 0x2F800
+	}
 }
 
 // toLatin1 encodes in MySQL's latin1: Windows-1252, with its five unused codes standing for themselves.

@@ -93,8 +93,37 @@ func (b *builder) typedLiteral(a *node, wanted kind) *node {
 
 func hasZeroPart(c row.Civil) bool { return c.Month == 0 || c.Day == 0 }
 
+// withoutZeros makes a date NULL where its month or day is zero, for a function that counts days. MySQL passes
+// that demand down to where the date comes from, so that COALESCE then skips a zero date.
+func withoutZeros(a *node) *node {
+	if !a.kind.isDate() {
+		return a
+	}
+	for _, source := range a.sources {
+		withoutZeros(source)
+	}
+	eval := a.eval
+	a.eval = func() *value {
+		if x := eval(); x != nil && !hasZeroPart(row.Unpack(x.int)) {
+			return x
+		}
+		return nil
+	}
+	return a
+}
+
+// derived is unary for a date that is taken from another.
+func derived(s shape, source *node, apply func(out, x *value) *value) *node {
+	n := unary(s, source, apply)
+	n.sources = []*node{source}
+	return n
+}
+
 // dayNumber is TO_DAYS. MySQL's year 0 is not a leap year.
 func dayNumber(c row.Civil) int64 {
+	if c.Year == 0 && c.Month == 0 {
+		return 0
+	}
 	day := time.Date(c.Year, time.Month(c.Month), c.Day, 0, 0, 0, 0, time.UTC).Unix()/86400 + epochDay
 	if c.Year == 0 && c.Month <= 2 {
 		day++
@@ -121,7 +150,7 @@ func dayOfYear(c row.Civil) int {
 }
 
 func (b *builder) dateOf(a *node) *node {
-	return unary(shape{kind: dateKind}, b.date(a), func(out, x *value) *value {
+	return derived(shape{kind: dateKind}, b.date(a), func(out, x *value) *value {
 		c := row.Unpack(x.int)
 		return out.setInt(row.Civil{Year: c.Year, Month: c.Month, Day: c.Day}.Pack())
 	})
@@ -141,7 +170,7 @@ func (b *builder) timeOf(a *node) *node {
 
 func (b *builder) castToDateTime(a *node, scale int) *node {
 	unit := int(powersOfTen[6-scale].Int64())
-	return unary(shape{kind: dateTimeKind, scale: scale}, b.date(a), func(out, x *value) *value {
+	return derived(shape{kind: dateTimeKind, scale: scale}, b.date(a), func(out, x *value) *value {
 		c := row.Unpack(x.int)
 		if c.Micro = (c.Micro + unit/2) / unit * unit; c.Micro < 1e6 {
 			return out.setInt(c.Pack())
@@ -154,12 +183,11 @@ func (b *builder) castToDateTime(a *node, scale int) *node {
 // field makes a function that gives a number from a date. Where it counts days, a zero month or day gives NULL.
 func field(countsDays bool, get func(row.Civil) int) func(*builder, []*node) *node {
 	return func(b *builder, args []*node) *node {
-		return unary(integer(7), b.date(args[0]), func(out, x *value) *value {
-			if c := row.Unpack(x.int); !countsDays || !hasZeroPart(c) {
-				return out.setInt(int64(get(c)))
-			}
-			return nil
-		})
+		a := b.date(args[0])
+		if countsDays {
+			a = withoutZeros(a)
+		}
+		return unary(integer(7), a, func(out, x *value) *value { return out.setInt(int64(get(row.Unpack(x.int)))) })
 	}
 }
 
@@ -173,7 +201,7 @@ func clockField(unit, larger time.Duration) func(*builder, []*node) *node {
 }
 
 func (b *builder) lastDayOfMonth(args []*node) *node {
-	return unary(shape{kind: dateKind}, b.date(args[0]), func(out, x *value) *value {
+	return derived(shape{kind: dateKind}, b.date(args[0]), func(out, x *value) *value {
 		if c := row.Unpack(x.int); c.Month != 0 {
 			return out.setInt(row.Civil{Year: c.Year, Month: c.Month, Day: daysInMonth(c.Year, c.Month)}.Pack())
 		}

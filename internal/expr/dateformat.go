@@ -11,7 +11,7 @@ import (
 // The letters after % that need a month, that need a whole date, and that are not supported.
 const (
 	monthLetters = "Mb"
-	dayLetters   = "Wawj"
+	dayLetters   = "Waw"
 	weekLetters  = "UuVvXx"
 )
 

@@ -36,7 +36,7 @@ func (b *builder) addInterval(a, amount *node, unit span, sign int64) *node {
 	if a.kind == textKind {
 		return b.refuse("an interval cannot be added to text: use a date column, or write DATE '2020-06-14'")
 	}
-	a = b.date(a)
+	a = withoutZeros(b.date(a))
 	s := shape{kind: a.kind, quirk: a.quirk, scale: a.scale}
 	if unit.micros%microsPerDay != 0 {
 		s.kind = dateTimeKind
@@ -54,7 +54,7 @@ func (b *builder) addInterval(a, amount *node, unit span, sign int64) *node {
 		}
 		const monthsInEra = 10000 * 12
 		month := int64(c.Year*12+c.Month-1) + min(max(count, -monthsInEra), monthsInEra)*unit.months
-		if hasZeroPart(c) || month < 0 || month >= monthsInEra {
+		if month < 0 || month >= monthsInEra {
 			return nil
 		}
 		c.Year, c.Month = int(month/12), int(month%12)+1
@@ -77,15 +77,12 @@ func (v *value) setLater(c row.Civil, micros int64) *value {
 
 // difference makes TIMESTAMPDIFF: the whole units from one date to another.
 func (b *builder) difference(from, to *node, unit span) *node {
-	return binary(integer(intDigits), b.date(from), b.date(to), func(out, x, y *value) *value {
+	return binary(integer(intDigits), withoutZeros(b.date(from)), withoutZeros(b.date(to)), func(out, x, y *value) *value {
 		first, last, sign := row.Unpack(min(x.int, y.int)), row.Unpack(max(x.int, y.int)), int64(1)
 		if y.int < x.int {
 			sign = -1
 		}
-		switch {
-		case hasZeroPart(first) || hasZeroPart(last):
-			return nil
-		case unit.months == 0:
+		if unit.months == 0 {
 			return out.setInt(sign * (microsOfEra(last) - microsOfEra(first)) / unit.micros)
 		}
 		months := int64((last.Year-first.Year)*12 + last.Month - first.Month)

@@ -25,9 +25,14 @@ var pairsOf = [...]func() casePairs{
 	// The letters of that time are those whose two cases utf8mb4_general_ci weighs alike.
 	unicode3Letters: sync.OnceValue(func() casePairs {
 		k := newCollator(findCollation("utf8mb4_general_ci"))
-		return findPairs(func(from, to rune) bool {
+		pairs := findPairs(func(from, to rune) bool {
 			return from <= 0xFFFF && k.compare([]byte(string(from)), []byte(string(to))) == 0
 		})
+		pairs.upper['ϲ'] = 'Σ'                      // it had no capital of its own yet
+		for _, sign := range "\u2126\u212A\u212B" { // ohm, kelvin and angstrom
+			pairs.lower[sign] = unicode.ToLower(sign)
+		}
+		return pairs
 	}),
 	unicode5Letters: sync.OnceValue(func() casePairs { return assignedPairs("5.2.0") }),
 	unicode9Letters: sync.OnceValue(func() casePairs { return assignedPairs("9.0.0") }),

@@ -53,13 +53,13 @@ func (b *builder) isNull(a *node, negated bool) *node {
 	return test(a, func(x *value) bool { return x == nil || x.int == 0 })
 }
 
-// hidesFromWhere reports whether the operands of some syntax are no longer conditions of the WHERE clause itself.
+// hidesFromWhere reports whether the operands of some syntax are no longer conditions that every kept row must meet.
 func hidesFromWhere(syntax ast.ExprNode) bool {
 	switch s := syntax.(type) {
 	case *ast.ParenthesesExpr:
 		return false
 	case *ast.BinaryOperationExpr:
-		return s.Op != opcode.LogicAnd && s.Op != opcode.LogicOr
+		return s.Op != opcode.LogicAnd
 	}
 	return true
 }

@@ -77,6 +77,8 @@ type node struct {
 	literal bool
 	// varies says that it reads a column.
 	varies bool
+	// sources are the nodes that a date is taken from. See withoutZeros.
+	sources []*node
 	// eval gives the value for the cursor's row, or nil for NULL.
 	eval func() *value
 }
@@ -125,8 +127,10 @@ func unary(s shape, a *node, apply func(out, x *value) *value) *node {
 func binary(s shape, a, b *node, apply func(out, x, y *value) *value) *node {
 	out := new(value)
 	return &node{shape: s, eval: func() *value {
-		if x, y := a.eval(), b.eval(); x != nil && y != nil {
-			return apply(out, x, y)
+		if x := a.eval(); x != nil {
+			if y := b.eval(); y != nil {
+				return apply(out, x, y)
+			}
 		}
 		return nil
 	}}
@@ -134,13 +138,12 @@ func binary(s shape, a, b *node, apply func(out, x, y *value) *value) *node {
 
 // ternary is unary for three arguments.
 func ternary(s shape, a, b, c *node, apply func(out, x, y, z *value) *value) *node {
-	out := new(value)
-	return &node{shape: s, eval: func() *value {
-		if x, y, z := a.eval(), b.eval(), c.eval(); x != nil && y != nil && z != nil {
+	return binary(s, a, b, func(out, x, y *value) *value {
+		if z := c.eval(); z != nil {
 			return apply(out, x, y, z)
 		}
 		return nil
-	}}
+	})
 }
 
 // convert is unary for a change of type, which is done only once for a literal.
@@ -154,7 +157,7 @@ func convert(s shape, a *node, apply func(out, x *value) *value) *node {
 
 // as gives the same values under another shape.
 func (n *node) as(s shape) *node {
-	return &node{shape: s, literal: n.literal, varies: n.varies, eval: n.eval}
+	return &node{shape: s, literal: n.literal, varies: n.varies, sources: n.sources, eval: n.eval}
 }
 
 // intDigits is the most digits of a BIGINT.

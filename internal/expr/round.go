@@ -23,11 +23,10 @@ func (b *builder) round(a *node, places int, mode rounding) *node {
 		})
 	case a.kind == intKind && places >= 0:
 		return a
+	case places > a.scale:
+		return b.refuse("the number has only %d digits after the point, and MySQL's versions differ on adding more: use CAST(... AS DECIMAL(M,%d))", a.scale, places)
 	}
 	s := shape{kind: decimalKind, whole: min(a.whole+1, maxDigits), scale: max(places, 0)}
-	if places > a.scale {
-		s.quirk = mixedScale
-	}
 	rounded := unary(s, toDecimal(a), func(out, x *value) *value {
 		out.decimal.round(&x.decimal, places, mode)
 		return out
