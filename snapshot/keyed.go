@@ -120,16 +120,20 @@ func (r *rangeRead) plan(ctx context.Context, group *errgroup.Group, after bound
 	}
 }
 
-// nextBoundary gives the key that many rows on, or nil where the table ends before it.
+// nextBoundary gives a key at least that many rows on, or nil near the end of the table. Each part of the key
+// beyond the first may add up to as many rows again.
 func (r *rangeRead) nextBoundary(ctx context.Context, after boundary, rows int) (found boundary, err error) {
 	if len(r.pager.parts) == 0 {
 		return nil, nil
 	}
-	query := r.selectFrom(r.pager.expressions()) + r.pager.between(after, nil) + r.pager.order() +
-		fmt.Sprintf(" LIMIT 1 OFFSET %d", rows-1)
 	err = r.query(ctx, func(conn *source.Conn) (err error) {
 		conn.SetTimeout(silence)
-		found, err = r.pager.fetch(conn, query, r.collations.Load().ByID)
+		for _, clauses := range r.pager.searches(after) {
+			query := fmt.Sprintf("%s%s LIMIT 1 OFFSET %d", r.selectFrom(r.pager.expressions()), clauses, rows-1)
+			if found, err = r.pager.fetch(conn, query, r.collations.Load().ByID); found != nil || err != nil {
+				break
+			}
+		}
 		return err
 	})
 	return found, err

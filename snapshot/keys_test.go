@@ -110,7 +110,7 @@ func (f *fixture) testRangesUseTheIndex(t *testing.T) {
 		}
 		before := visits()
 		must(t, c.read(t.Context(), t, f.reader(t, Options{Workers: 3, ChunkBytes: 10000})))
-		if n := visits() - before; n > 4*rows || len(c.sizes) < 30 || slices.Max(c.sizes) > rows/20 {
+		if n := visits() - before; n > 4*rows || len(c.sizes) < 25 || slices.Max(c.sizes) > rows/12 {
 			t.Errorf("key (%s): %d visits, for chunks of %v rows", key, n, c.sizes)
 		}
 		sameRows(t, c.rows, f.expected(t, c.Table))

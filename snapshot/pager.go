@@ -98,54 +98,66 @@ func (p *pager) expressions() []string {
 	return list
 }
 
-// order only makes ranges even. With a prefix, an ENUM or a SET the server might sort all the rest of the table
-// for it, so there the index's own order has to do.
-func (p *pager) order() string {
+// searches gives the clauses that select all rows after a boundary, as one stretch of the index each, the nearest
+// first. Asked for them together, the server would often scan the index from its start.
+func (p *pager) searches(after boundary) []string {
+	if after == nil {
+		return []string{p.hint() + p.order(0)}
+	}
 	var list []string
-	for _, part := range p.parts {
-		if part.prefix || part.numbered() {
-			return ""
-		}
+	for i, test := range slices.Backward(p.alternatives(after, ">", ">")) {
+		list = append(list, p.hint()+" WHERE "+test+p.order(i))
+	}
+	return list
+}
+
+// order keeps ranges even; no row depends on it. Its first few parts are fixed by the search.
+func (p *pager) order(fixed int) string {
+	var list []string
+	for i, part := range p.parts {
 		name := source.Quote(part.column.Name)
-		if part.descending {
-			name += " DESC"
+		switch {
+		case part.prefix:
+			return "" // the server would sort all the rest of the table, so the index's own order has to do
+		case i < fixed:
+		case part.descending:
+			list = append(list, name+" DESC")
+		default:
+			list = append(list, name)
 		}
-		list = append(list, name)
 	}
 	return " ORDER BY " + strings.Join(list, ", ")
 }
+
+func (p *pager) hint() string { return " FORCE INDEX (" + source.Quote(p.index) + ")" }
 
 // between selects the rows after one boundary and up to another. A nil boundary is an end of the table.
 func (p *pager) between(after, through boundary) string {
 	if len(p.parts) == 0 {
 		return ""
 	}
-	var tests []string
+	tests := []string{"TRUE"}
 	if after != nil {
-		tests = append(tests, p.beyond(after, ">", ">"))
+		tests = append(tests, strings.Join(p.alternatives(after, ">", ">"), " OR "))
 	}
 	if through != nil {
-		tests = append(tests, p.beyond(through, "<", "<="))
+		tests = append(tests, strings.Join(p.alternatives(through, "<", "<="), " OR "))
 	}
-	clauses := " FORCE INDEX (" + source.Quote(p.index) + ")"
-	if len(tests) > 0 {
-		clauses += " WHERE " + strings.Join(tests, " AND ")
-	}
-	return clauses
+	return p.hint() + " WHERE (" + strings.Join(tests, ") AND (") + ")"
 }
 
-// beyond spells a comparison of rows part by part, because the server finds no range for (a, b) > (1, 2).
-func (p *pager) beyond(b boundary, operator, lastOperator string) string {
-	var alternatives []string
+// alternatives spells a comparison of rows part by part, because the server finds no range for (a, b) > (1, 2).
+func (p *pager) alternatives(b boundary, operator, lastOperator string) []string {
+	var list []string
 	equal := ""
 	for i := range p.parts {
 		if i == len(p.parts)-1 {
 			operator = lastOperator
 		}
-		alternatives = append(alternatives, equal+p.parts[i].compare(operator, b[i]))
+		list = append(list, equal+p.parts[i].compare(operator, b[i]))
 		equal += p.parts[i].compare("=", b[i]) + " AND "
 	}
-	return "(" + strings.Join(alternatives, " OR ") + ")"
+	return list
 }
 
 var reversed = strings.NewReplacer("<", ">", ">", "<")
