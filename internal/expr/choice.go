@@ -15,7 +15,7 @@ func (b *builder) unify(results []*node) shape {
 		if n.kind == nullKind {
 			continue
 		}
-		if n.kind == opaqueKind || n.quirk != plain && n.quirk != labelled && n.quirk != mixedScale {
+		if n.kind == opaqueKind || !n.quirk.printsPlainly() && n.quirk != mixedScale {
 			return b.misfit(n, integer(1), "").shape
 		}
 		if kinds == nil {
@@ -32,10 +32,16 @@ func (b *builder) unify(results []*node) shape {
 	switch {
 	case kinds == nil:
 	case slices.Contains(kinds, textKind):
-		indexed := slices.ContainsFunc(results, func(n *node) bool { return n.quirk == labelled })
-		if shared = b.mix(results); indexed {
-			shared.quirk = labelled
+		asNumber := plain
+		for _, n := range results {
+			if n.kind.isTemporal() {
+				asNumber = dated
+			} else if n.kind == textKind {
+				asNumber = max(asNumber, n.quirk)
+			}
 		}
+		shared = b.mix(results)
+		shared.quirk = asNumber
 	case shared.kind == doubleKind:
 		replace(results, toDouble)
 		return shape{kind: doubleKind}
@@ -75,7 +81,7 @@ func (b *builder) caseWhen(s *ast.CaseExpr) *node {
 		return b.choose(conditions, results)
 	}
 	nodes := append([]*node{b.build(s.Value)}, conditions...)
-	if slices.ContainsFunc(nodes, func(n *node) bool { return n.kind.isDate() || n.kind == timeKind }) {
+	if slices.ContainsFunc(nodes, func(n *node) bool { return n.kind.isTemporal() }) {
 		return b.refuse("this form of CASE compares dates and times as text: write CASE WHEN a = b")
 	}
 	// Unlike =, CASE never turns a constant into the type of a column.
@@ -107,8 +113,9 @@ func (b *builder) coalesce(results []*node) *node {
 // nullIf gives text for a date or a time, as MySQL does.
 func (b *builder) nullIf(args []*node) *node {
 	equal, result := b.compare(opcode.EQ, args[0], args[1]), args[0]
-	if result.kind.isDate() || result.kind == timeKind {
+	if result.kind.isTemporal() {
 		result = b.text(result)
+		result.quirk = dated
 	}
 	if result.kind == textKind && args[1].kind == textKind {
 		b.mixIntoFirst([]*node{result, args[1]})

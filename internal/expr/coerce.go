@@ -26,6 +26,8 @@ func (b *builder) misfit(a *node, wanted shape, remedy string) *node {
 		what, remedy = "a BIT or a YEAR", "wrap it in CAST(... AS UNSIGNED)"
 	case a.quirk == labelled:
 		what, remedy = "an ENUM or a SET", "compare it with its quoted label"
+	case a.quirk == dated:
+		what, remedy = "text that may be a date", "choose between dates only, with IF or COALESCE"
 	case a.quirk == hexadecimal:
 		what, remedy = "a hexadecimal or bit literal", "compare it with a binary or BIT column, or write a number"
 	case a.quirk == mixedScale && wanted.kind == textKind:
@@ -120,7 +122,7 @@ func (b *builder) text(a *node) *node {
 	switch {
 	case a.kind == nullKind:
 		return a.as(generatedText())
-	case a.kind == doubleKind, a.kind == opaqueKind, a.quirk != plain && a.quirk != labelled:
+	case a.kind == doubleKind, a.kind == opaqueKind, !a.quirk.printsPlainly():
 		return b.misfit(a, generatedText(), "wrap it in CAST(... AS DECIMAL(M,D))")
 	case a.kind == textKind:
 		if _, known := repertoires[a.collation.charset]; !known {

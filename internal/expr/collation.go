@@ -69,12 +69,17 @@ type collator struct {
 	*collation
 	table                      colldata.Collation
 	space, stored, left, right []byte
+	// weighed keeps the weights of characters, for the tables that allocate memory on every call.
+	weighed map[rune][]byte
 }
 
 func newCollator(c *collation) *collator {
 	k := &collator{collation: c}
 	if c.weights != "" {
 		k.table = colldata.Lookup(collations.MySQL8().LookupByName(c.weights))
+	}
+	if strings.Contains(c.weights, "_unicode_") {
+		k.weighed = map[rune][]byte{}
 	}
 	k.space = k.weigh(nil, []byte(" "))
 	return k
@@ -89,7 +94,30 @@ func (k *collator) weigh(buffer, text []byte) []byte {
 		k.stored = appendLatin1(k.stored[:0], text)
 		text = k.stored
 	}
-	return k.table.WeightString(buffer[:0], text, 0)
+	if k.weighed == nil {
+		return k.table.WeightString(buffer[:0], text, 0)
+	}
+	for buffer = buffer[:0]; len(text) > 0; {
+		r, size := utf8.DecodeRune(text)
+		weights, ok := k.weighed[r]
+		if !ok {
+			weights = k.remember(r)
+		}
+		buffer, text = append(buffer, weights...), text[size:]
+	}
+	return buffer
+}
+
+func (k *collator) remember(r rune) []byte {
+	const mostRemembered = 8192
+	if len(k.weighed) == mostRemembered {
+		clear(k.weighed)
+	}
+	k.weighed[r] = k.table.WeightString(nil, []byte(string(r)), 0)
+	if r == 0xFFFF && k.weights == "utf8mb4_unicode_ci" {
+		k.weighed[r] = []byte{0xFB, 0xC1, 0xFF, 0xFF} // the table lacks this one
+	}
+	return k.weighed[r]
 }
 
 func (k *collator) compare(x, y []byte) int {

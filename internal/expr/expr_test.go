@@ -106,6 +106,9 @@ func TestRefusalsNameTheCauseAndTheRemedy(t *testing.T) {
 		{"d + INTERVAL '1:2' HOUR_MINUTE", "HOUR_MINUTE", "MINUTE, HOUR"},
 		{"DATE_FORMAT(d, '%v')", "%v", "WEEKDAY"},
 		{"d IS NULL OR i", "zero date", "'0000-00-00'"},
+		{"ROUND(i / 3, 6)", "only 4 digits", "DECIMAL(M,6)"},
+		{"NULLIF(d, dt) + 0", "may be a date", "IF"},
+		{"IF(i, state, '') + 0", "ENUM", "label"},
 		{"ROUND(price, i)", "not fixed", "write a number"},
 	} {
 		_, err := CompileCondition(c[0], columns, Options{})

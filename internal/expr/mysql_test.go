@@ -15,7 +15,7 @@ import (
 
 var (
 	seed        = flag.Uint64("expr.seed", 1, "the seed of the random rows and expressions")
-	expressions = flag.Int("expr.count", 1500, "how many random expressions to try on each server")
+	expressions = flag.Int("expr.count", 2000, "how many random expressions to try on each server")
 )
 
 func TestAgainstMySQL(t *testing.T) {

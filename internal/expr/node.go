@@ -25,9 +25,10 @@ func (k kind) String() string {
 	return [...]string{"NULL", "an integer", "a DECIMAL", "a DOUBLE", "text", "a DATE", "a DATETIME", "a TIME", "a value"}[k]
 }
 
-func (k kind) isExact() bool  { return k == intKind || k == decimalKind }
-func (k kind) isNumber() bool { return k.isExact() || k == doubleKind }
-func (k kind) isDate() bool   { return k == dateKind || k == dateTimeKind }
+func (k kind) isExact() bool    { return k == intKind || k == decimalKind }
+func (k kind) isNumber() bool   { return k.isExact() || k == doubleKind }
+func (k kind) isDate() bool     { return k == dateKind || k == dateTimeKind }
+func (k kind) isTemporal() bool { return k.isDate() || k == timeKind }
 
 // quirk marks a value that MySQL treats unlike others of its kind, and that is therefore allowed in fewer places.
 type quirk uint8
@@ -37,10 +38,14 @@ const (
 	bits              // BIT: a number, but bytes where text is wanted
 	year              // YEAR: two-digit numbers beside it become years
 	labelled          // ENUM and SET: text, but their index where a number is wanted
+	dated             // text that may be a date, all of whose digits count where a number is wanted
 	hexadecimal       // x'..' and b'..': bytes, but a number beside a number
 	fixedDouble       // a DOUBLE with a scale: compared with a tolerance, and rounded when passed on
 	mixedScale        // one of several scales: how many digits it prints depends on the server's version
 )
+
+// printsPlainly reports whether the quirk makes no difference to the value as text.
+func (q quirk) printsPlainly() bool { return q == plain || q == labelled || q == dated }
 
 // value is a result that is not NULL. It belongs to the node that gave it, and is valid until that runs again.
 type value struct {

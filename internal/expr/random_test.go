@@ -9,7 +9,7 @@ import (
 // grammar has, for each symbol, the leaves and then the forms that hold other symbols. It keeps clear of the
 // faults of MySQL that docs/expressions.md lists, such as those with unsigned numbers beyond 2^63.
 var grammar = map[string][2]string{
-	"int": {"tiny;tiny;i;u;big;counter;0;1;2;-3;7;100",
+	"int": {"tiny;tiny;i;u;total;counter;0;1;2;-3;7;100",
 		"({int} + {int});({int} - {int});({int} * {int});({exact} DIV {exact});({int} % {int});-({int});ABS({int});SIGN({number});({int} & 1023);" +
 			"({bool});IF({bool}, {int}, {int});IFNULL({int}, {int});NULLIF({int}, {int});LENGTH({text});CHAR_LENGTH({text});" +
 			"{field}({date});DATEDIFF({date}, {date});TIMESTAMPDIFF({unit}, {date}, {date});CAST({exact} AS SIGNED);CAST({text} AS SIGNED);" +
@@ -23,8 +23,8 @@ var grammar = map[string][2]string{
 		"({double} + {number});({number} - {double});({double} * {number});({number} / {double});({double} % {number});({text} + {exact});" +
 			"-({double});ABS({double});IFNULL({double}, {number});GREATEST({double}, {number})"},
 	"number": {"price;i;dbl", "{int};{exact};{double}"},
-	"text": {"{column};{column};{column};{string};code;state",
-		"CONCAT({text}, {text});CONCAT({text}, {exact});CONCAT({date}, {text});CONCAT_WS({text}, {text}, {int}, {text});SUBSTRING({text}, {small});" +
+	"text": {"{column};{column};{column};{ascii};code;state",
+		"CONCAT({text}, {text});CONCAT({column}, {string});CONCAT({text}, {exact});CONCAT({date}, {text});CONCAT_WS({text}, {text}, {int}, {text});SUBSTRING({text}, {small});" +
 			"SUBSTRING({text}, {int}, {int});SUBSTRING_INDEX({text}, {string}, {small});LEFT({text}, {int});RIGHT({text}, {small});TRIM({text});" +
 			"TRIM({side} {character} FROM {text});LTRIM({text});RTRIM({text});UPPER({text});LOWER({text});REPLACE({text}, {character}, {string});" +
 			"LPAD({text}, 5, {string});RPAD({text}, 3, {character});REVERSE({text});IF({bool}, {text}, {text});IFNULL({text}, {text});NULLIF({text}, {text});" +
@@ -53,6 +53,7 @@ var grammar = map[string][2]string{
 	"when":      {"'2020-06-14';'2020-2-29';'20200614';'0000-00-00';'2020-06-14 23:59:59.999';'2020-11-01 01:30:00';'2020-02-29 12:34:56.5'"},
 	"character": {"'a';'A';' ';',';'é';'中';'0'"},
 	"pattern":   {"'a%';'%A';'_';'__';'%b%';'a\\_c';'a\\%';'%é%';'中%';'%ss%';'a_';'%,%,%';'';'%';'_%c';'a!%' ESCAPE '!';'e'"},
+	"ascii":     {strings.Join(asciiTexts, ";")},
 	"string":    {strings.Join(allTexts, ";")},
 }
 

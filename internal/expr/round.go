@@ -35,7 +35,7 @@ func (b *builder) round(a *node, places int, mode rounding) *node {
 		return rounded
 	}
 	whole := integer(s.whole)
-	whole.unsigned = a.unsigned
+	whole.unsigned = a.unsigned && a.kind == intKind
 	return unary(whole, rounded, func(out, x *value) *value { return b.setWhole(out, &x.decimal, whole.unsigned) })
 }
 

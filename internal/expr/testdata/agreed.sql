@@ -21,6 +21,12 @@ ubig % -7
 -7 % ubig
 price MOD 0
 big + 1
+big - 1
+big * tiny
+ubig - u
+ubig * tiny
+ubig DIV tiny
+big % tiny
 big * 2
 u - 1
 ubig + tiny
@@ -116,7 +122,7 @@ IF(tiny > 0, 'yes', 'no') = 'YES'
 IF(tiny = 0, 0, i DIV tiny)
 IF(u > 0, u - 1, 0)
 IFNULL(u, -1)
-COALESCE(ubig, -1)
+COALESCE(ubig, price)
 IFNULL(counter, -1)
 IFNULL(price, 0)
 IFNULL(d, '9999-12-31')
