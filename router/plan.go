@@ -224,7 +224,7 @@ func (p *Plan) addDayColumns() error {
 			}
 			i = p.store(source)
 		}
-		if kind := p.Schema.Columns[i].Type.Kind; kind != row.Date && kind != row.DateTime && kind != row.Timestamp {
+		if !p.Schema.Columns[i].Type.IsDated() {
 			return fmt.Errorf("day column %q is masked, or is not a DATE, DATETIME or TIMESTAMP; name another, or one that is `computed` from it", name)
 		}
 	}

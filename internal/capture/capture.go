@@ -61,8 +61,8 @@ type Capture struct {
 	configured bool
 	// broken is set where a transaction was applied in part. The manifest must then never be saved.
 	broken error
-	// unsaved is set by every change that a checkpoint should hold.
-	unsaved bool
+	// unsaved is set by every change that a checkpoint should hold, and saving from a snapshot until Saved.
+	unsaved, saving bool
 	// orphans are files that the manifest has stopped naming since the last snapshot.
 	orphans  []manifest.File
 	stamper  state.Stamper
@@ -121,24 +121,33 @@ func signal(to chan struct{}) {
 // Snapshot is a copy of the manifest that names every change so far.
 type Snapshot struct {
 	*manifest.Manifest
-	// Unsaved reports whether anything has changed since the last snapshot that was taken for saving.
+	// Unsaved reports whether anything has changed since the last snapshot that was saved. If not, Manifest is nil.
 	Unsaved bool
 	orphans []manifest.File
 }
 
-// Snapshot seals the journals and copies the manifest. Snapshots for saving must be saved one at a time and
-// in order, each followed by Saved.
-func (c *Capture) Snapshot(forSaving bool) (*Snapshot, error) {
+// Snapshot seals the journals and copies the manifest. Snapshots must be taken and saved one at a time,
+// each followed by Saved.
+func (c *Capture) Snapshot() (*Snapshot, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.seal(); err != nil {
 		return nil, err
 	}
-	snapshot := &Snapshot{Manifest: c.m.Clone(), Unsaved: c.unsaved}
-	if forSaving {
-		snapshot.orphans, c.orphans, c.unsaved = c.orphans, nil, false
+	c.saving = c.saving || c.unsaved
+	if !c.saving {
+		return &Snapshot{}, nil
 	}
+	snapshot := &Snapshot{Manifest: c.m.Clone(), Unsaved: true, orphans: c.orphans}
+	c.orphans, c.unsaved = nil, false
 	return snapshot, nil
+}
+
+// Broken reports whether a failure has left the manifest unfit to go on with.
+func (c *Capture) Broken() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.broken != nil
 }
 
 // Saved frees the scratch space and the files that the time before a checkpoint needed.
@@ -147,6 +156,7 @@ func (c *Capture) Saved(snapshot *Snapshot) {
 	c.options.Files.Release(slices.Values(snapshot.orphans))
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.saving = false
 	c.progress.Broadcast()
 }
 

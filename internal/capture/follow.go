@@ -65,6 +65,8 @@ func (c *Capture) followServer(ctx context.Context, skipGap bool) error {
 	if err != nil {
 		return err
 	}
+	defer l.log.Close()
+	defer l.tables.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return l.log.Run(ctx) })
 	group.Go(func() error { return c.applyLog(ctx, l) })

@@ -80,7 +80,7 @@ func (c *Capture) endRead(t *table, began time.Time, damaged bool) (*mending, er
 		return nil, err
 	}
 	job := &mending{kept: state.At{History: t.History.Clone(), Seq: c.m.Seq}, read: state.At{History: fresh.Clone(), Seq: c.m.Seq},
-		version: t.History.Schema, withBefore: t.route.Live, time: c.m.LogTime, unpin: c.options.Files.Pin(t.History)}
+		version: t.History.Schema, withBefore: t.route.Live, time: c.m.LogTime, unpin: c.options.Files.Pin(slices.Values(t.History.Files()))}
 	job.position = c.m.Position.Clone()
 	if doubt := cmp.Or(t.Read.Spoiled, t.Doubt); doubt.Reason != verifying {
 		job.doubt = "it is due to be read again: " + doubt.Reason

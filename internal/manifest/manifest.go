@@ -5,6 +5,7 @@ package manifest
 import (
 	"iter"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
@@ -102,8 +103,8 @@ type Publication struct {
 	Target string `json:"target"`
 }
 
-// Files yields every state file that the manifest names.
-func (m *Manifest) Files() iter.Seq[File] {
+// Histories yields the history of every table, read and prepared transaction.
+func (m *Manifest) Histories() iter.Seq[*History] {
 	var histories []*History
 	for _, table := range m.Tables {
 		histories = append(histories, table.History)
@@ -116,15 +117,21 @@ func (m *Manifest) Files() iter.Seq[File] {
 			histories = append(histories, held.Changes)
 		}
 	}
-	return func(yield func(File) bool) {
-		for _, history := range histories {
-			for _, file := range history.Files() {
-				if !yield(file) {
-					return
-				}
-			}
-		}
+	return slices.Values(slices.DeleteFunc(histories, func(h *History) bool { return h == nil }))
+}
+
+// Files yields every state file that the manifest names.
+func (m *Manifest) Files() iter.Seq[File] {
+	var files []File
+	for history := range m.Histories() {
+		files = append(files, history.Files()...)
 	}
+	return slices.Values(files)
+}
+
+// Published reports whether a cut's partitions and receipt are in their places.
+func (m *Manifest) Published(cut *Cut) bool {
+	return cut.Closed && !slices.ContainsFunc(m.Publications, func(p Publication) bool { return path.Base(p.Target) == cut.Day+".json" })
 }
 
 // Clone gives a copy that later changes to m do not reach. Prepared transactions, and the tables of a cut,

@@ -1,6 +1,9 @@
 package manifest
 
 import (
+	"encoding/json"
+	"fmt"
+	"slices"
 	"time"
 
 	"daybook/internal/gtid"
@@ -32,6 +35,20 @@ type Partition struct {
 	AlteredValues int64    `json:"altered_values"`
 	// WithLate marks a partition that was rebuilt from a later state than the cut's.
 	WithLate bool `json:"with_late,omitempty"`
+}
+
+// ParseReceipt reads a receipt's JSON.
+func ParseReceipt(text []byte) (*Receipt, error) {
+	receipt := &Receipt{Tables: map[string]Partition{}}
+	if err := json.Unmarshal(text, receipt); err != nil {
+		return nil, fmt.Errorf("a receipt is damaged; delete it and `daybook rebuild` its day: %w", err)
+	}
+	return receipt, nil
+}
+
+// Mentions reports whether the day knows an output of that name.
+func (r *Receipt) Mentions(name string) bool {
+	return r.Tables[name].Path != "" || r.Missing[name] != "" || slices.Contains(r.NotDue, name)
 }
 
 // Faults says, by output, why a partition is missing or inexact.

@@ -84,6 +84,9 @@ func (t *Type) HeldAsInt() bool {
 	return t.Kind < Decimal || t.Kind == Decimal && t.Length <= MaxIntDigits
 }
 
+// IsDated reports whether values fall on days.
+func (t *Type) IsDated() bool { return t.Kind == Date || t.Kind == DateTime || t.Kind == Timestamp }
+
 // IntBytes is the stored width of an integer type.
 func (t *Type) IntBytes() int {
 	switch t.Name {

@@ -35,20 +35,15 @@ type At struct {
 // Compare finds the difference between two states, which may be of two histories and have different keys.
 // The schema is the later state's.
 func (f *Files) Compare(ctx context.Context, earlier, later At, schema *row.Schema) (*Difference, error) {
-	// The earlier state is merged under the schema of its own time, which has its key.
-	oldSchema := schemaAt(earlier.History, earlier.Seq)
-	old, err := f.View(earlier.History, oldSchema).State(ctx, earlier.Seq)
+	old, err := f.View(earlier.History, schema).stateThen(ctx, earlier.Seq)
 	if err != nil {
 		return nil, err
-	}
-	for _, s := range old {
-		s.view = f.View(earlier.History, schema)
 	}
 	current, err := f.View(later.History, schema).State(ctx, later.Seq)
 	if err != nil {
 		return nil, err
 	}
-	d := &Difference{Removed: old, Added: current, identity: sharedIdentity(oldSchema, schema)}
+	d := &Difference{Removed: old, Added: current, identity: sharedIdentity(schemaAt(earlier.History, earlier.Seq), schema)}
 	if _, d.same, err = f.match(ctx, d.Removed, d.Added, Positions(len(schema.Columns))); err != nil {
 		return nil, err
 	}

@@ -123,13 +123,12 @@ func (f *Files) InUse(name string) bool {
 	return fresh || f.pins[name] > 0
 }
 
-// Pin keeps a history's files in the lake until unpin is called.
-func (f *Files) Pin(history *manifest.History) (unpin func()) {
-	files := history.Files()
+// Pin keeps files in the lake until unpin is called.
+func (f *Files) Pin(files iter.Seq[manifest.File]) (unpin func()) {
 	add := func(n int) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		for _, file := range files {
+		for file := range files {
 			if f.pins[file.Name] += n; f.pins[file.Name] == 0 {
 				delete(f.pins, file.Name)
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"daybook/internal/manifest"
 	"daybook/internal/row"
@@ -80,6 +81,25 @@ func (v *View) State(ctx context.Context, seq int64, windows ...Window) (Rows, e
 	}
 	added, err = added.within(ctx, windows)
 	return Rows{base, added}, err
+}
+
+// Start is the state at the number with which the table's first read ended, and the source's time then.
+func (v *View) Start(ctx context.Context, seq int64) (Rows, time.Time, error) {
+	rows, err := v.stateThen(ctx, seq)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	return rows, v.history.Bases[baseAt(v.history, seq)].Time, nil
+}
+
+// stateThen is State for a position that a break may divide from the view's schema. The rows are merged under
+// the schema of their own time, which has their key.
+func (v *View) stateThen(ctx context.Context, seq int64) (Rows, error) {
+	rows, err := v.files.View(v.history, schemaAt(v.history, seq)).State(ctx, seq)
+	for _, s := range rows {
+		s.view = v
+	}
+	return rows, err
 }
 
 // baseAt is the index of the last base that holds at seq, or -1.

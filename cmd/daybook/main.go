@@ -1,0 +1,71 @@
+// Daybook lands MySQL in exact daily partitions, and feeds Kafka and Elasticsearch live.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"daybook/internal/fault"
+)
+
+// version is set by the build.
+var version = "unknown"
+
+func main() { os.Exit(int(execute())) }
+
+func execute() fault.Code {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	app := &app{}
+	command, err := app.rootCommand().ExecuteContextC(ctx)
+	if err == nil {
+		return fault.Done
+	}
+	if !app.started {
+		err = fault.Setupf("%w\nSee `%s --help`", err, command.CommandPath())
+	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted; run the command again to go on")
+	}
+	fmt.Fprintln(os.Stderr, "daybook:", err)
+	return fault.CodeOf(err)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "daybook",
+		Short: "Land MySQL in exact daily partitions, and feed Kafka and Elasticsearch live",
+		Long: `Daybook reads a MySQL database once, then follows its binlog, and lands each table in daily
+partitions on HDFS or a local disk, exact as at the day's end and exactly once.
+
+Exit codes: 0 done; 1 failed, worth retrying; 2 usage, config or source set-up is wrong;
+3 finished, but data differs, a table is stopped or a day is inexact; 4 timed out.`,
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		// Cobra checks flags and arguments before this runs, so an error until then is one of usage.
+		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+	}
+	root.PersistentFlags().StringVarP(&a.configFile, "config", "c", "daybook.yaml", "the config `FILE`")
+	root.AddCommand(a.runCommand(), a.syncCommand(), a.waitCommand(), a.statusCommand(), a.verifyCommand(), a.rebuildCommand(),
+		a.rereadCommand(), a.checkpointsCommand(), a.restoreCommand(), versionCommand())
+	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the build's version",
+		Example: "  daybook version",
+		Args:    cobra.NoArgs,
+		Run:     func(*cobra.Command, []string) { fmt.Println("daybook", version) },
+	}
+}

@@ -1,0 +1,23 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"daybook/internal/service"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "run",
+		Short: "Run the service: read the tables once, then follow the binlog and close days",
+		Long: `Run the service. It outwaits outages of the source and the lake. SIGTERM saves a checkpoint and exits 0.
+A second service on the same lake waits as a standby, and takes over when the first is gone.`,
+		Example: "  daybook run -c /etc/daybook/daybook.yaml",
+		Args:    cobra.NoArgs,
+		RunE: a.withService(forEver, func(ctx context.Context, s *service.Service, _ []string) error {
+			return s.Run(ctx)
+		}),
+	}
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/calendar"
+	"daybook/internal/capture"
+	"daybook/internal/config"
+	"daybook/internal/dayclose"
+	"daybook/internal/fault"
+	"daybook/internal/service"
+	"daybook/internal/source"
+	"daybook/internal/store"
+	"daybook/router"
+	"daybook/writers"
+	"daybook/writers/parquet"
+)
+
+// spoolBytes is how much journal may wait in scratch while the lake is away.
+const spoolBytes = 8 << 30
+
+// serviceOptions gives each stage its share of the config. Of `memory`, an eighth goes to the journal's buffers,
+// an eighth to each merge that runs at once, and a sixteenth to the log's queue and to each open partition.
+func serviceOptions(c *config.Config, n needs, log *zap.Logger) (service.Options, error) {
+	days, err := calendar.New(c.Calendar.Options)
+	if err != nil {
+		return service.Options{}, fault.With(fault.Setup, err)
+	}
+	format, err := lakeFormat(c)
+	if err != nil {
+		return service.Options{}, fault.With(fault.Setup, err)
+	}
+	options := service.Options{
+		Name: c.Name, Store: storeOptions(c, n), Manual: c.Calendar.Manual, Scratch: c.Scratch, OnClose: c.OnClose, Log: log,
+		CheckpointInterval: c.Lake.CheckpointInterval, Refresh: c.Lake.Refresh, Lease: c.Lake.Lease, MergeBytes: int(c.Memory / 8),
+		Close: dayclose.Options{Router: newRouter(c, ""), Calendar: days, Format: format, Path: c.Lake.Path, SkipFirstDay: c.Lake.SkipFirstDay,
+			KeepDays: c.Lake.KeepStateDays, Scratch: c.Scratch, Workers: min(runtime.GOMAXPROCS(0), 2), Log: log},
+		Capture: capture.Options{ServerID: c.Source.ServerID, Databases: namedDatabases(c), Scratch: c.Scratch, Log: log,
+			Workers: c.Snapshot.Workers, RowsPerSecond: c.Snapshot.RowsPerSecond, RereadOnGap: c.Source.RereadOnPurged,
+			QueueBytes: int(c.Memory / 16), BufferBytes: int(c.Memory / 8), SpoolBytes: spoolBytes},
+	}
+	if !c.Calendar.Manual {
+		options.Capture.Calendar = days
+	}
+	if !n.source {
+		return options, nil
+	}
+	if c.Kafka != nil || c.Elasticsearch != nil {
+		return options, fault.Setupf("this build has no live outputs; remove `kafka` and `elasticsearch` from the config")
+	}
+	maskKey, keyErr := c.MaskKey.Read()
+	options.Capture.Router = newRouter(c, maskKey)
+	options.Capture.Source, err = sourceOptions(&c.Source, log)
+	return options, fault.With(fault.Setup, errors.Join(keyErr, err, os.MkdirAll(c.Scratch, 0o700)))
+}
+
+func storeOptions(c *config.Config, n needs) store.Options {
+	login := c.Lake.Kerberos
+	return store.Options{Root: c.Lake.Root, FileMode: c.Lake.FileMode, DirMode: c.Lake.DirMode, Patience: n.patience,
+		Kerberos: store.Kerberos{Principal: login.Principal, Keytab: login.Keytab, Config: login.Krb5Conf}}
+}
+
+func sourceOptions(s *config.Source, log *zap.Logger) (source.Options, error) {
+	password, passwordErr := s.Password.Read()
+	secured, tlsErr := s.TLS.Config()
+	return source.Options{Address: s.Address, User: s.User, Password: password, TLS: secured, Log: log}, errors.Join(passwordErr, tlsErr)
+}
+
+func lakeFormat(c *config.Config) (writers.Format, error) {
+	if c.Lake.Format == config.FormatText {
+		return nil, errors.New("this build writes only Parquet; set `lake.format: parquet`")
+	}
+	return parquet.NewFormat(parquet.Options{Compression: c.Lake.Compression, Micros: c.Lake.Micros, Zone: c.Calendar.Zone, GroupBytes: int(c.Memory / 16)})
+}
+
+// namedDatabases lists the databases that the config names outright.
+func namedDatabases(c *config.Config) []string {
+	var names []string
+	for _, table := range c.Tables {
+		name := strings.ReplaceAll(table.Database, `\`, "")
+		if table.Strategy != config.Skip && config.Glob(name) == table.Database && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func newRouter(c *config.Config, maskKey string) *router.Router {
+	options := router.Options{MaskKey: []byte(maskKey), Zone: c.Calendar.Zone}
+	for _, t := range c.Tables {
+		rule := router.Rule{Database: t.Database, Match: t.Match, Also: t.Also,
+			Shape: router.Shape{Columns: t.Columns, ExcludeColumns: t.ExcludeColumns, Where: t.Where, SourceColumn: t.SourceColumn},
+			Output: router.Output{Name: t.As, Strategy: router.Strategy(t.Strategy), DayColumns: t.DayColumns, MarkDeletes: t.MarkDeletes,
+				Lake: t.Outputs.Lake, Kafka: t.Outputs.Kafka, Elasticsearch: t.Outputs.Elasticsearch}}
+		for _, computed := range t.Computed {
+			rule.Shape.Computed = append(rule.Shape.Computed, router.Computed(computed))
+		}
+		for _, mask := range t.Masks {
+			rule.Shape.Masks = append(rule.Shape.Masks, router.Mask(mask))
+		}
+		options.Rules = append(options.Rules, rule)
+	}
+	return router.New(options)
+}

@@ -1,0 +1,98 @@
+package service
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/dayclose"
+	"daybook/internal/manifest"
+)
+
+// closeOften closes the days that checkpoints have cut, and shows the open one.
+func (t *tenure) closeOften(ctx context.Context) error {
+	var refresh <-chan time.Time
+	if t.options.Refresh > 0 {
+		ticker := time.NewTicker(t.options.Refresh)
+		defer ticker.Stop()
+		refresh = ticker.C
+	}
+	for refreshing := false; ; {
+		if err := t.publishDue(ctx, refreshing); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-t.committed:
+			refreshing = false
+		case <-refresh:
+			refreshing = true
+			if _, err := t.commit(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// publishDue publishes all that the newest checkpoint calls for.
+func (t *tenure) publishDue(ctx context.Context, refresh bool) error {
+	t.publishing.Lock()
+	defer t.publishing.Unlock()
+	m := t.saved.Load().Manifest
+	for ; m.Unclosed() != nil; m = t.saved.Load().Manifest {
+		if err := t.closeDay(ctx, m, m.Unclosed()); err != nil {
+			return err
+		}
+	}
+	if t.options.Manual {
+		return nil
+	}
+	defer t.files.Pin(m.Files())()
+	shown, publications, err := t.closer.StageOpenDay(ctx, m, refresh)
+	if err != nil || len(publications) == 0 {
+		return err
+	}
+	return t.commitAndPublish(ctx, publications, func(m *manifest.Manifest) {
+		if m.Shown == nil {
+			m.Shown = map[string]manifest.Shown{}
+		}
+		maps.Copy(m.Shown, shown)
+	})
+}
+
+func (t *tenure) closeDay(ctx context.Context, m *manifest.Manifest, cut *manifest.Cut) error {
+	began := time.Now()
+	receipt, publications, err := t.closer.StageDay(ctx, m, cut, dayclose.Scope{})
+	if err != nil {
+		return err
+	}
+	err = t.publishDay(ctx, receipt, publications, func(m *manifest.Manifest) {
+		closed := m.Cut(cut.Day)
+		closed.Closed, closed.Announced, m.Shown = true, t.options.OnClose == "", nil
+	})
+	if err != nil {
+		return err
+	}
+	t.log.Info("day published", zap.String("day", cut.Day), zap.Int("partitions", len(receipt.Tables)),
+		zap.Int("faults", len(receipt.Faults())), zap.Duration("took", time.Since(began)))
+	signal(t.published)
+	tidy, err := t.closer.Tidy(ctx, m, cut)
+	if err != nil {
+		return err
+	}
+	t.capture.Update(tidy)
+	t.capture.Retire()
+	_, err = t.commit(ctx)
+	return err
+}
+
+func (t *tenure) publishDay(ctx context.Context, receipt *manifest.Receipt, publications []manifest.Publication, change func(*manifest.Manifest)) error {
+	last, err := t.closer.StageReceipt(ctx, receipt, t.lake.ReceiptPath(receipt.Day))
+	if err != nil {
+		return err
+	}
+	return t.commitAndPublish(ctx, append(publications, last), change)
+}

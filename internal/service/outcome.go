@@ -1,0 +1,66 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+)
+
+func (s *Service) receipt(ctx context.Context, day string) (*manifest.Receipt, error) {
+	text, err := s.lake.Receipt(ctx, day)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.ParseReceipt(text)
+}
+
+func plural(n int, noun string) string { return english.Plural(n, noun, "") }
+
+func summary(receipt *manifest.Receipt) string {
+	var rows int64
+	for _, partition := range receipt.Tables {
+		rows += partition.Rows
+	}
+	return fmt.Sprintf("%s is published: %s, %s %s\n", receipt.Day, plural(len(receipt.Tables), "partition"),
+		humanize.Comma(rows), english.PluralWord(int(rows), "row", ""))
+}
+
+// faultsOf lists what is missing or inexact among the named outputs of a day, or among all.
+func faultsOf(receipt *manifest.Receipt, names []string) []string {
+	var lines []string
+	faults := receipt.Faults()
+	for _, name := range slices.Sorted(maps.Keys(faults)) {
+		if len(names) == 0 || slices.Contains(names, name) {
+			lines = append(lines, fmt.Sprintf("%s of %s is %s", receipt.Day, name, faults[name]))
+		}
+	}
+	return lines
+}
+
+// stopped lists the stopped tables among those named, or among all.
+func stopped(m *manifest.Manifest, names []row.TableName) []string {
+	var lines []string
+	for _, t := range m.Tables {
+		if t.Stopped != "" && (names == nil || slices.Contains(names, t.Name)) {
+			lines = append(lines, fmt.Sprintf("%s is stopped: %s", t.Name, t.Stopped))
+		}
+	}
+	return lines
+}
+
+func faultsError(lines []string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	return fault.With(fault.Inexact, errors.New(strings.Join(lines, "\n")))
+}

@@ -1,0 +1,151 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/capture"
+	"daybook/internal/manifest"
+	"daybook/internal/status"
+)
+
+const (
+	reportEvery = 500 * time.Millisecond
+	// caughtUp is the lag below which the log counts as followed live.
+	caughtUp = 10 * time.Second
+)
+
+func (s *Service) reportOf(m *manifest.Manifest) *status.Report {
+	report := status.Of(s.options.Name, m)
+	if day, err := s.options.Close.Calendar.Parse(m.OpenDay); err == nil {
+		report.NextCutTime = s.options.Close.Calendar.Cut(day)
+	}
+	return report
+}
+
+func (s *Service) idleReport(phase string) *status.Report {
+	report := s.reportOf(&manifest.Manifest{})
+	report.Running, report.Phase = true, phase
+	return report
+}
+
+// Report is how this process stands. It never blocks.
+func (s *Service) Report() *status.Report {
+	latest := s.report.Load()
+	if latest == nil {
+		latest = s.idleReport(status.Connecting)
+	}
+	report := *latest
+	report.Problems = slices.Clone(report.Problems)
+	if err := s.lakeOutage.Load(); err != nil {
+		report.Problems = append(report.Problems, outage(status.AboutLake, *err))
+	}
+	if err := s.failure.Load(); err != nil {
+		report.Problems = append(report.Problems, outage(status.AboutLake, *err))
+	}
+	return &report
+}
+
+func outage(about string, err error) status.Problem {
+	return status.Problem{About: about, What: err.Error(), Outage: true, Remedy: "bring it back; Daybook keeps trying, and loses nothing meanwhile"}
+}
+
+func (t *tenure) reportOften(ctx context.Context) error {
+	for warned := false; pause(ctx, reportEvery); {
+		t.refreshReport()
+		problem, near := retentionRisk(t.report.Load())
+		if near && !warned {
+			t.log.Warn(problem.What, zap.String("remedy", problem.Remedy))
+		}
+		warned = near
+	}
+	return nil
+}
+
+func (t *tenure) refreshReport() {
+	var report *status.Report
+	t.capture.Inspect(func(m *manifest.Manifest, condition capture.Condition) {
+		report = t.reportOf(m)
+		switch {
+		case !condition.Following:
+			report.Phase, condition.Lag = status.Connecting, lagOf(m)
+		case !m.Started:
+			report.Phase = status.FirstRead
+		case condition.Lag > caughtUp:
+			report.Phase = status.CatchingUp
+		default:
+			report.Phase = status.Streaming
+		}
+		report.LagSeconds, report.RetentionSeconds = condition.Lag.Seconds(), condition.Retention.Seconds()
+		report.Transactions, report.ChangedRows, report.ReadRows = condition.Transactions, condition.ChangedRows, condition.ReadRows
+		if condition.Following {
+			note(&t.sourceOutage, condition.Outage)
+		}
+	})
+	saved := t.saved.Load()
+	report.Running, report.Checkpoint, report.CheckpointTime = true, saved.ID, saved.Time
+	if err := t.sourceOutage.Load(); err != nil {
+		report.Problems = append(report.Problems, outage(status.AboutSource, *err))
+	}
+	if err := t.hookFailure.Load(); err != nil {
+		report.Problems = append(report.Problems, status.Problem{About: "on_close", What: (*err).Error(), Remedy: "mend the command; Daybook keeps running it"})
+	}
+	if problem, near := retentionRisk(report); near {
+		report.Problems = append(report.Problems, problem)
+	}
+	t.report.Store(report)
+}
+
+func lagOf(m *manifest.Manifest) time.Duration {
+	if m.LogTime.IsZero() {
+		return 0
+	}
+	return max(0, time.Since(m.LogTime))
+}
+
+// retentionRisk warns while half of the time for which the source keeps its log is still left.
+func retentionRisk(report *status.Report) (status.Problem, bool) {
+	lag, kept := time.Duration(report.LagSeconds)*time.Second, time.Duration(report.RetentionSeconds)*time.Second
+	return status.Problem{About: status.AboutSource,
+		What:   fmt.Sprintf("Daybook is %s behind, and the source keeps its binlog for %s", lag, kept),
+		Remedy: "raise binlog_expire_logs_seconds (expire_logs_days on 5.7) until Daybook has caught up",
+	}, kept > 0 && lag > kept/2
+}
+
+// Status is how the instance stands, as its owner last said, or else as its newest checkpoint does.
+func (s *Service) Status(ctx context.Context) (*status.Report, error) {
+	lease, err := s.lake.Holder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if lease != nil {
+		report := s.idleReport(status.Connecting)
+		if err := json.Unmarshal(lease.Status, report); err != nil {
+			return nil, fmt.Errorf("read the owner's status: %w", err)
+		}
+		report.Owner = fmt.Sprintf("process %d on %s", lease.PID, lease.Host)
+		// The lease is a few seconds old, and a script that has just waited for a day expects to see it.
+		days, err := s.lake.Receipts(ctx)
+		if len(days) > 0 {
+			report.LastClosedDay = days[len(days)-1]
+		}
+		return report, err
+	}
+	saved, err := s.lake.Latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if saved == nil {
+		report := s.reportOf(&manifest.Manifest{})
+		report.Phase = status.NotStarted
+		return report, nil
+	}
+	report := s.reportOf(saved.Manifest)
+	report.Checkpoint, report.CheckpointTime, report.LagSeconds = saved.ID, saved.Time, lagOf(saved.Manifest).Seconds()
+	return report, nil
+}

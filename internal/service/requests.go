@@ -1,0 +1,226 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"daybook/checkpoint"
+	"daybook/internal/capture"
+	"daybook/internal/dayclose"
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+)
+
+// The commands that need the lake's owner.
+const (
+	Sync    = "sync"
+	Reread  = "reread"
+	Rebuild = "rebuild"
+)
+
+const requestsEvery = time.Second
+
+func (s *Service) checkRequest(request checkpoint.Request) error {
+	if request.Day == "" {
+		return nil
+	}
+	if _, err := s.options.Close.Calendar.Parse(request.Day); err != nil {
+		return fault.With(fault.Setup, err)
+	}
+	if request.Command == Sync && !s.options.Manual {
+		return fault.Setupf("the clock closes days here, so `sync` takes no day; use `daybook wait %s`, or set `calendar.close: manual`", request.Day)
+	}
+	return nil
+}
+
+// answerRequests does what commands have left in the lake, each in a goroutine of its own.
+func (t *tenure) answerRequests(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var answered sync.Map
+	group.Go(func() error {
+		for pause(ctx, requestsEvery) {
+			requests, err := t.owner.Requests(ctx)
+			if err != nil {
+				return err
+			}
+			for _, request := range requests {
+				if _, taken := answered.LoadOrStore(request.ID, true); !taken {
+					group.Go(func() error { return t.answer(ctx, request) })
+				}
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+func (t *tenure) answer(ctx context.Context, request checkpoint.Request) error {
+	var answer checkpoint.Answer
+	err := t.checkRequest(request)
+	if err == nil {
+		answer.Output, err = t.do(ctx, request)
+	}
+	if _, own := errors.AsType[refusal](err); err != nil && !own && fault.CodeOf(err) == fault.Failed {
+		return err // The asker repeats its request to the next tenure.
+	} else if err != nil {
+		answer.Code, answer.Error = int(fault.CodeOf(err)), err.Error()
+	}
+	return t.owner.Reply(ctx, request, answer)
+}
+
+// refusal is a failure of a request that leaves the tenure sound.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+func (t *tenure) do(ctx context.Context, request checkpoint.Request) (string, error) {
+	switch request.Command {
+	case Sync:
+		return t.sync(ctx, request)
+	case Reread:
+		return t.reread(ctx, request)
+	case Rebuild:
+		return t.rebuild(ctx, request)
+	}
+	return "", fault.Setupf("the running service does not know the command %q; restart it with this version", request.Command)
+}
+
+// isCut reports whether a request is to close a day that has been cut already.
+func (t *tenure) isCut(ctx context.Context, request checkpoint.Request) (cut bool) {
+	if request.Command != Sync || request.Day == "" {
+		return false
+	}
+	t.capture.Inspect(func(m *manifest.Manifest, _ capture.Condition) { cut = m.Cut(request.Day) != nil })
+	if cut {
+		return true
+	}
+	_, err := t.lake.Receipt(ctx, request.Day)
+	return err == nil
+}
+
+func (t *tenure) sync(ctx context.Context, request checkpoint.Request) (string, error) {
+	before, wasCut := t.saved.Load().Manifest, t.isCut(ctx, request)
+	if !wasCut {
+		if err := t.capture.CatchUp(ctx, request.Day); err != nil {
+			return "", err
+		}
+	}
+	output, faults, err := t.finishDue(ctx, before)
+	if wasCut && output == "" {
+		return request.Day + " is closed already\n", err
+	}
+	if err != nil {
+		return output, err
+	}
+	return output, faultsError(append(faults, stopped(t.saved.Load().Manifest, nil)...))
+}
+
+// finishDue commits, publishes and announces, and describes the days that have been closed since an earlier manifest.
+func (t *tenure) finishDue(ctx context.Context, before *manifest.Manifest) (output string, faults []string, err error) {
+	if _, err := t.commit(ctx); err != nil {
+		return "", nil, err
+	}
+	if err := t.publishDue(ctx, t.options.Refresh > 0); err != nil {
+		return "", nil, err
+	}
+	m, err := t.commit(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	days, err := t.lake.Receipts(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	for _, day := range days {
+		if cut := before.Cut(day); day > m.LastDay() || day <= before.LastDay() && (cut == nil || before.Published(cut)) {
+			continue
+		}
+		receipt, err := t.receipt(ctx, day)
+		if err != nil {
+			return output, nil, err
+		}
+		output, faults = output+summary(receipt), append(faults, faultsOf(receipt, nil)...)
+	}
+	failure, err := t.announceDue(ctx)
+	if err == nil && failure != nil {
+		err = refusal{failure}
+	}
+	return output, faults, err
+}
+
+func (t *tenure) reread(ctx context.Context, request checkpoint.Request) (string, error) {
+	before := t.saved.Load().Manifest
+	read, err := t.capture.Reread(ctx, request.Tables)
+	if err != nil {
+		return "", err
+	}
+	output, _, err := t.finishDue(ctx, before)
+	if err != nil {
+		return output, err
+	}
+	faults := stopped(t.saved.Load().Manifest, read)
+	return output + fmt.Sprintf("%s read again\n", plural(len(read)-len(faults), "table")), faultsError(faults)
+}
+
+func (t *tenure) rebuild(ctx context.Context, request checkpoint.Request) (string, error) {
+	if err := t.publishDue(ctx, false); err != nil {
+		return "", err
+	}
+	t.publishing.Lock()
+	defer t.publishing.Unlock()
+	m, err := t.commit(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer t.files.Pin(m.Files())()
+	cut := m.Cut(request.Day)
+	if cut == nil || !cut.Closed {
+		return "", notKept(m, request.Day)
+	}
+	rebuilt, publications, err := t.closer.StageDay(ctx, m, cut, dayclose.Scope{Outputs: request.Tables, WithLate: request.WithLate})
+	if err != nil {
+		return "", err
+	}
+	receipt, err := t.receipt(ctx, request.Day)
+	if errors.Is(err, fs.ErrNotExist) {
+		receipt = rebuilt
+	} else if err != nil {
+		return "", err
+	}
+	// A partition that could not be rebuilt is still as it was published, and so is its entry.
+	maps.Copy(receipt.Tables, rebuilt.Tables)
+	maps.DeleteFunc(receipt.Missing, func(name, _ string) bool { return rebuilt.Tables[name].Path != "" })
+	if err := t.publishDay(ctx, receipt, publications, func(*manifest.Manifest) {}); err != nil {
+		return "", err
+	}
+	if _, err := t.commit(ctx); err != nil {
+		return "", err
+	}
+	return summary(rebuilt), faultsError(faultsOf(rebuilt, nil))
+}
+
+func notKept(m *manifest.Manifest, day string) error {
+	if slices.ContainsFunc(m.Replay, func(cut *manifest.Cut) bool { return cut.Day == day }) {
+		return fault.Setupf("the restored state has not reached %s yet; run `daybook sync` first", day)
+	}
+	var days []string
+	for _, cut := range m.Cuts {
+		if cut.Closed {
+			days = append(days, cut.Day)
+		}
+	}
+	if len(days) == 0 {
+		return fault.Setupf("%s cannot be rebuilt, since no day has been closed yet", day)
+	}
+	kept := strings.Join(slices.Compact([]string{days[0], days[len(days)-1]}), " to ")
+	return fault.Setupf("%s was not closed, or is older than lake.keep_state_days; the state reaches the closed days from %s", day, kept)
+}

@@ -1,0 +1,132 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"daybook/checkpoint"
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+	"daybook/internal/state"
+)
+
+// seqLeap puts the numbers of a restored journal above any that the abandoned one can have used, so that a
+// changelog's _seq still rises and no live output takes new changes for ones that it has.
+const seqLeap = 1 << 40
+
+// Checkpoint describes a saved checkpoint. Its keys are a promise to users.
+type Checkpoint struct {
+	ID            int64     `json:"id"`
+	Time          time.Time `json:"time"`
+	GTIDSet       string    `json:"gtid_set"`
+	Binlog        string    `json:"binlog"`
+	LastClosedDay string    `json:"last_closed_day"`
+	// Damage says what is wrong with the checkpoint, or with a file that it names.
+	Damage string `json:"damage,omitempty"`
+}
+
+// Checkpoints lists the saved checkpoints, oldest first. With check, it also reads every file that they name.
+func (s *Service) Checkpoints(ctx context.Context, check bool) ([]Checkpoint, error) {
+	ids, err := s.lake.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	list, checker := []Checkpoint{}, s.readOnlyFiles().NewChecker()
+	for _, id := range ids {
+		entry := Checkpoint{ID: id}
+		saved, err := s.lake.Load(ctx, id)
+		if err == nil {
+			report := s.reportOf(saved.Manifest)
+			entry.Time, entry.GTIDSet, entry.Binlog, entry.LastClosedDay = saved.Time, report.GTIDSet, report.Binlog, report.LastClosedDay
+			if check {
+				err = checker.Check(ctx, saved.Manifest)
+			}
+		}
+		switch {
+		case errors.Is(err, checkpoint.ErrDamaged), errors.Is(err, state.ErrDamaged):
+			entry.Damage = err.Error()
+		case errors.Is(err, fs.ErrNotExist):
+			continue // The owner has just thinned it out.
+		case err != nil:
+			return nil, err
+		}
+		list = append(list, entry)
+	}
+	return list, nil
+}
+
+func (s *Service) readOnlyFiles() *state.Files {
+	return state.NewFiles(state.Options{Open: s.lake.Open, Scratch: s.options.Scratch, MergeBytes: s.options.MergeBytes})
+}
+
+// Restore saves an earlier checkpoint again as the newest. Days that were published since stay as they are, and
+// are cut at the same positions when the log is replayed.
+func (s *Service) Restore(ctx context.Context, id int64) error {
+	err := s.own(ctx, false, func(t *tenure, ctx context.Context) error { return t.restore(ctx, id) })
+	if errors.Is(err, checkpoint.ErrHeld) {
+		return fault.Setupf("%w; stop the service, and any standby, before a restore", err)
+	}
+	return err
+}
+
+func (t *tenure) restore(ctx context.Context, id int64) error {
+	saved, err := t.lake.Load(ctx, id)
+	if err == nil {
+		err = t.files.NewChecker().Check(ctx, saved.Manifest)
+	}
+	switch {
+	case errors.Is(err, checkpoint.ErrDamaged), errors.Is(err, state.ErrDamaged):
+		return fault.Setupf("checkpoint %d cannot be restored: %w; `daybook checkpoints --check` shows which can", id, err)
+	case errors.Is(err, fs.ErrNotExist):
+		return fault.Setupf("there is no checkpoint %d; `daybook checkpoints` lists them", id)
+	case err != nil:
+		return err
+	}
+	m := saved.Manifest
+	newest, err := t.lake.Latest(ctx)
+	if err != nil && !errors.Is(err, checkpoint.ErrDamaged) {
+		return err
+	}
+	if newest != nil {
+		// A day whose publication had begun is finished, so that none is left half from one cut and half from another.
+		for _, publication := range newest.Manifest.Publications {
+			if err := t.owner.Publish(ctx, publication); err != nil {
+				return err
+			}
+		}
+		m.Seq = max(m.Seq, newest.Manifest.Seq)
+	}
+	m.Seq, m.Shown = m.Seq+seqLeap, nil
+	if err := t.recallCuts(ctx, m); err != nil {
+		return err
+	}
+	_, err = t.owner.Save(ctx, m)
+	return err
+}
+
+// recallCuts takes from the receipts which of a manifest's days, and which later ones, have been published.
+func (t *tenure) recallCuts(ctx context.Context, m *manifest.Manifest) error {
+	days, err := t.lake.Receipts(ctx)
+	if err != nil {
+		return err
+	}
+	m.Replay = nil
+	for _, cut := range m.Cuts {
+		cut.Closed = m.Published(cut)
+	}
+	m.Publications = nil
+	for _, day := range days {
+		if cut := m.Cut(day); cut != nil {
+			cut.Closed = true
+		} else if day > m.LastDay() {
+			receipt, err := t.receipt(ctx, day)
+			if err != nil {
+				return err
+			}
+			m.Replay = append(m.Replay, &manifest.Cut{Day: day, Position: receipt.Position, Time: receipt.CutTime, Closed: true})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+// Package service owns the goroutines, and is the only committer of checkpoints.
+package service
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"go.uber.org/zap"
+
+	"daybook/checkpoint"
+	"daybook/internal/capture"
+	"daybook/internal/dayclose"
+	"daybook/internal/fault"
+	"daybook/internal/status"
+	"daybook/internal/store"
+)
+
+// Options configure an instance. Capture is needed only by what reads the source.
+type Options struct {
+	Name  string
+	Store store.Options
+	// Direct, if set, is used in place of the store at Store.Root.
+	Direct  store.Store
+	Capture capture.Options
+	Close   dayclose.Options
+	// Manual is set where only `sync DAY` closes days.
+	Manual bool
+
+	CheckpointInterval, Refresh, Lease time.Duration
+	MergeBytes                         int
+	Scratch                            string
+	// OnClose is a shell command to run after each day is published.
+	OnClose string
+	Log     *zap.Logger
+}
+
+// Service is one instance, whether or not this process owns its lake.
+type Service struct {
+	options Options
+	log     *zap.Logger
+	store   store.Store
+	lake    *checkpoint.Lake
+
+	lakeOutage atomic.Pointer[error]
+	// report is the latest of this process's own. It is nil unless the process is running or waiting to.
+	report atomic.Pointer[status.Report]
+	// failure is why the last tenure ended, until the next gets going.
+	failure atomic.Pointer[error]
+}
+
+// Open contacts nothing yet.
+func Open(ctx context.Context, options Options) (*Service, error) {
+	s := &Service{options: options, log: options.Log}
+	options.Store.Log = options.Log
+	options.Store.OnOutage = func(err error) { note(&s.lakeOutage, err) }
+	if options.Direct != nil {
+		s.store = store.WithRetries(options.Direct, options.Store)
+	} else {
+		var err error
+		if s.store, err = store.Open(ctx, options.Store); err != nil {
+			return nil, err
+		}
+	}
+	s.lake = checkpoint.NewLake(s.store, options.Name)
+	return s, nil
+}
+
+// Close ends the connections to the lake.
+func (s *Service) Close() error { return s.store.Close() }
+
+// note keeps an error, or forgets the last one for nil.
+func note(into *atomic.Pointer[error], err error) {
+	if err == nil {
+		into.Store(nil)
+	} else {
+		into.Store(&err)
+	}
+}
+
+func newPace(longest time.Duration) *backoff.ExponentialBackOff {
+	pace := backoff.NewExponentialBackOff()
+	pace.InitialInterval, pace.MaxInterval = 200*time.Millisecond, longest
+	return pace
+}
+
+// pause waits, and reports false if ctx ends first.
+func pause(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+// Run is the service. It returns nil when ctx ends, and an error only for what a restart would not mend. After
+// any other failure it drops what it holds in memory and starts again from the last checkpoint, as a new
+// process would.
+func (s *Service) Run(ctx context.Context) error {
+	pace, waiting := newPace(30*time.Second), false
+	for {
+		began := time.Now()
+		err := s.own(ctx, true, (*tenure).serve)
+		delay := time.Second
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case fault.CodeOf(err) == fault.Setup:
+			return err
+		case errors.Is(err, checkpoint.ErrHeld), errors.Is(err, checkpoint.ErrFenced):
+			if !waiting {
+				s.log.Info("waiting as a standby", zap.Error(err))
+			}
+			waiting = true
+			s.report.Store(s.idleReport(status.Standby))
+		default:
+			if time.Since(began) > time.Minute {
+				pace.Reset()
+			}
+			waiting, delay = false, pace.NextBackOff()
+			note(&s.failure, err)
+			s.report.Store(s.idleReport(status.Connecting))
+			s.log.Error("starting again from the last checkpoint", zap.Duration("in", delay), zap.Error(err))
+		}
+		if !pause(ctx, delay) {
+			return nil
+		}
+	}
+}
+
+// Do has a request done by the lake's live owner, or else takes the lake and does it.
+func (s *Service) Do(ctx context.Context, request checkpoint.Request) (output string, err error) {
+	if err := s.checkRequest(request); err != nil {
+		return "", err
+	}
+	for waiting := false; ; waiting = true {
+		answer, err := s.lake.Ask(ctx, request)
+		if err == nil && answer.Error != "" {
+			err = fault.With(fault.Code(answer.Code), errors.New(answer.Error))
+		}
+		if !errors.Is(err, checkpoint.ErrNoOwner) {
+			return answer.Output, err
+		}
+		err = s.own(ctx, false, func(t *tenure, ctx context.Context) (err error) {
+			output, err = t.doAlone(ctx, request)
+			return err
+		})
+		if !errors.Is(err, checkpoint.ErrHeld) {
+			return output, err
+		}
+		if !waiting {
+			s.log.Info("waiting for another command to finish", zap.Error(err))
+		}
+		if !pause(ctx, 250*time.Millisecond) {
+			return "", context.Cause(ctx)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// WriteText prints the report for a person.
+func (r *Report) WriteText(to io.Writer) error {
+	var text strings.Builder
+	line := func(cells ...string) { text.WriteString(strings.TrimRight(strings.Join(cells, "\t"), "\t") + "\n") }
+	line("Phase:", r.Phase)
+	if r.Running {
+		line("Owner:", r.Owner)
+	}
+	if r.Phase != NotStarted {
+		line("Lag:", seconds(r.LagSeconds))
+		line("Position:", cmp.Or(r.GTIDSet, r.Binlog))
+	}
+	line("Last closed day:", cmp.Or(r.LastClosedDay, "none"))
+	if r.OpenDay != "" {
+		line("Open day:", r.OpenDay+", cut at "+r.NextCutTime.Format(time.RFC3339))
+	}
+	if r.Checkpoint != 0 {
+		line("Checkpoint:", fmt.Sprintf("%d, %s", r.Checkpoint, humanize.Time(r.CheckpointTime)))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
+		line("Lag of "+name+":", seconds(r.Outputs[name].LagSeconds))
+	}
+	if len(r.Tables) > 0 {
+		line("\nTABLE", "STATE")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Tables)) {
+		line(name, r.Tables[name].describe())
+	}
+	for _, problem := range r.Problems {
+		line(fmt.Sprintf("\n%s: %s\n  To do: %s", problem.About, problem.What, problem.Remedy))
+	}
+	aligned := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(aligned, text.String()); err != nil {
+		return err
+	}
+	return aligned.Flush()
+}
+
+func seconds(n float64) string {
+	return time.Duration(n * float64(time.Second)).Round(time.Second).String()
+}
+
+func (t Table) describe() string {
+	text := t.State
+	if t.RowsRead > 0 {
+		text += fmt.Sprintf(", %s of about %s rows", humanize.Comma(t.RowsRead), humanize.Comma(max(t.RowsRead, t.RowsExpected)))
+	}
+	if t.State == TableRereading {
+		text += ": " + t.Reason
+	}
+	return text
+}
