@@ -102,6 +102,9 @@ func (b *builder) decimalArithmetic(op opcode.Op, left, right *node) *node {
 		}
 	case opcode.Div:
 		s.scale, s.hidden = min(left.scale+quotientScale, maxScale), true
+		if left.quirk == mixedScale && s.scale >= wordDigits {
+			return b.refuse("the dividend is one of several scales, which changes the last digits: CAST it AS DECIMAL(M,D)")
+		}
 	default:
 	}
 	return binary(s, left, right, func(out, l, r *value) *value {
@@ -119,6 +122,10 @@ func (b *builder) decimalArithmetic(op opcode.Op, left, right *node) *node {
 		default:
 			dividend, divisor := d.align(x, y)
 			d.rest.QuoRem(dividend, divisor, &d.digits)
+		}
+		// A zero that comes of cancelling or multiplying has no scale, so a later quotient has fewer digits.
+		if out.decimal.digits.Sign() == 0 && (op != opcode.Plus || l.decimal.digits.Sign() != 0) {
+			out.decimal.scale = 0
 		}
 		if !out.decimal.fitsWords() {
 			return b.fail(errDecimalRange)

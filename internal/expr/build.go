@@ -136,6 +136,9 @@ func (b *builder) infix(op opcode.Op, x, y *node) *node {
 	case opcode.LogicOr:
 		return connect(true, b.truth(x), b.truth(y))
 	case opcode.LogicXor:
+		if x.kind > intKind || y.kind > intKind {
+			return b.refuse("MySQL's versions differ on whether a fraction is true here: compare each operand with 0")
+		}
 		return binary(boolean, b.truth(x), b.truth(y), func(out, x, y *value) *value { return out.setInt(x.int ^ y.int) })
 	case opcode.EQ, opcode.NE, opcode.LT, opcode.LE, opcode.GT, opcode.GE, opcode.NullEQ:
 		return b.compare(op, x, y)

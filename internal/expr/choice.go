@@ -46,6 +46,9 @@ func (b *builder) unify(results []*node) shape {
 		replace(results, toDouble)
 		return shape{kind: doubleKind}
 	case shared.kind == decimalKind, shared.kind == intKind && slices.ContainsFunc(results, needsSign):
+		if slices.ContainsFunc(results, func(n *node) bool { return n.hidden && n.scale < shared.scale }) {
+			b.refuse("a quotient shows fewer digits than another result, so MySQL rounds it only sometimes: CAST it AS DECIMAL(M,D)")
+		}
 		replace(results, toDecimal)
 		shared.kind = decimalKind
 	case slices.ContainsFunc(kinds, func(k kind) bool { return k != shared.kind && (!k.isDate() || !shared.kind.isDate()) }):

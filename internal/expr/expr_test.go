@@ -109,6 +109,8 @@ func TestRefusalsNameTheCauseAndTheRemedy(t *testing.T) {
 		{"ROUND(i / 3, 6)", "only 4 digits", "DECIMAL(M,6)"},
 		{"NULLIF(d, dt) + 0", "may be a date", "IF"},
 		{"IF(i, state, '') + 0", "ENUM", "label"},
+		{"price XOR i", "fraction", "compare"},
+		{"IF(i, i / 3, price / 3)", "quotient", "CAST"},
 		{"ROUND(price, i)", "not fixed", "write a number"},
 	} {
 		_, err := CompileCondition(c[0], columns, Options{})

@@ -72,7 +72,8 @@ func (tb *table) differInFailure(t *testing.T, evaluator *Evaluator, query strin
 		return tb.differ(t, evaluator, query, middle, end)
 	}
 	// Where SELECT drops digits or shows more than a column holds, storing the value fails.
-	if ours != nil && theirs != nil || errors.Is(ours, errDecimalRange) || ours == nil && tb.lazy {
+	tooWide := errors.Is(ours, errDecimalRange) && evaluator.expression.Type.Length == maxDigits
+	if ours != nil && theirs != nil || tooWide || ours == nil && tb.lazy {
 		return ""
 	}
 	return fmt.Sprintf("got error %v, want %v for%s", ours, theirs, tb.inputs(evaluator.expression, first))

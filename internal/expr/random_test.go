@@ -13,7 +13,7 @@ var grammar = map[string][2]string{
 		"({int} + {int});({int} - {int});({int} * {int});({exact} DIV {exact});({int} % {int});-({int});ABS({int});SIGN({number});({int} & 1023);" +
 			"({bool});IF({bool}, {int}, {int});IFNULL({int}, {int});NULLIF({int}, {int});LENGTH({text});CHAR_LENGTH({text});" +
 			"{field}({date});DATEDIFF({date}, {date});TIMESTAMPDIFF({unit}, {date}, {date});CAST({exact} AS SIGNED);CAST({text} AS SIGNED);" +
-			"FLOOR({exact});CEIL({exact});ROUND({int}, {small});GREATEST({int}, {int});CASE {int} WHEN {int} THEN {int} WHEN {int} THEN {int} END"},
+			"FLOOR({exact});CEIL({exact});ROUND({int}, -1);GREATEST({int}, {int});CASE {int} WHEN {int} THEN {int} WHEN {int} THEN {int} END"},
 	"exact": {"price;price;amount;rate;tiny;i;u;counter;0.1;1.50;-2.675;3;0.0",
 		"{int};({exact} + {exact});({exact} - {exact});({exact} * {exact});({exact} / {exact});({exact} / {exact});MOD({exact}, {exact});" +
 			"{exact} + {exact} * {exact} - {exact};-({exact});ABS({exact});ROUND({exact});ROUND({exact}, {small});TRUNCATE({exact}, {small});" +

@@ -21,7 +21,7 @@ func (b *builder) round(a *node, places int, mode rounding) *node {
 		return unary(shape{kind: doubleKind, quirk: fixedDouble}, a, func(out, x *value) *value {
 			return out.setDouble(roundDouble(x.double, places, mode))
 		})
-	case a.kind == intKind && places >= 0:
+	case a.kind == intKind && places == 0:
 		return a
 	case places > a.scale:
 		return b.refuse("the number has only %d digits after the point, and MySQL's versions differ on adding more: use CAST(... AS DECIMAL(M,%d))", a.scale, places)

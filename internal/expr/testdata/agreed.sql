@@ -24,7 +24,7 @@ big + 1
 big - 1
 big * tiny
 ubig - u
-ubig * tiny
+ubig * u
 ubig DIV tiny
 big % tiny
 big * 2
@@ -43,7 +43,10 @@ dbl / tiny
 ROUND(price)
 ROUND(price, 1)
 ROUND(price, -1)
-ROUND(i, 4)
+ROUND(i)
+IF(tiny = 0, 0, price / tiny)
+(price - price + 1) / 7 * 1000000
+(tiny * 0.0 + 1) / 7 * 1000000
 CAST(i / tiny AS DECIMAL(20,6))
 ROUND(price / 7, 2)
 ROUND(i, -2)
