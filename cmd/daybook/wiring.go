@@ -18,8 +18,6 @@ import (
 	"daybook/internal/source"
 	"daybook/internal/store"
 	"daybook/router"
-	"daybook/writers"
-	"daybook/writers/parquet"
 )
 
 // spoolBytes is how much journal may wait in scratch while the lake is away.
@@ -70,13 +68,6 @@ func sourceOptions(s *config.Source, log *zap.Logger) (source.Options, error) {
 	password, passwordErr := s.Password.Read()
 	secured, tlsErr := s.TLS.Config()
 	return source.Options{Address: s.Address, User: s.User, Password: password, TLS: secured, Log: log}, errors.Join(passwordErr, tlsErr)
-}
-
-func lakeFormat(c *config.Config) (writers.Format, error) {
-	if c.Lake.Format == config.FormatText {
-		return nil, errors.New("this build writes only Parquet; set `lake.format: parquet`")
-	}
-	return parquet.NewFormat(parquet.Options{Compression: c.Lake.Compression, Micros: c.Lake.Micros, Zone: c.Calendar.Zone, GroupBytes: int(c.Memory / 16)})
 }
 
 // namedDatabases lists the databases that the config names outright.

@@ -171,7 +171,7 @@ func (b *Batch) Pick(positions []int, view *Batch) *Batch {
 }
 
 // AppendRow appends an encoding of row i that is equal for two rows exactly when all their values are.
-// Checksums in receipts are taken over it, so it must not change.
+// Stored hashes of keys are taken over it, so it must not change.
 func (b *Batch) AppendRow(dst []byte, i int) []byte {
 	for c := range b.Columns {
 		switch v := &b.Columns[c]; {

@@ -1,0 +1,95 @@
+package writers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"daybook/internal/gtid"
+	"daybook/internal/row"
+)
+
+// ErrValue marks a value that an output cannot take as it is configured. It stops that table's output alone.
+var ErrValue = errors.New("a value cannot be written")
+
+// Live is an output that takes changes as they happen, and keeps its own record of how far it has got. It
+// belongs to one goroutine. After any error, the next call is Open.
+type Live interface {
+	// Open connects, fences any earlier writer of this instance, drops what was not committed, and gives the
+	// positions as they were last committed.
+	Open(ctx context.Context) (map[string][]byte, error)
+	// Send adds events, in order. It may deliver them before Commit, and keeps neither rows nor events.
+	Send(ctx context.Context, stream *Stream, rows *row.Batch, events []Event) error
+	// Commit makes what was sent durable, and then or at once the given positions; the others stay as they are.
+	// Where it cannot do both at once, sending events again with the same versions must change nothing.
+	Commit(ctx context.Context, positions map[string][]byte) error
+	Close() error
+}
+
+// Stream is a source table under one output name, with one schema. It never changes, so what is worked out
+// from it can be kept by its address.
+type Stream struct {
+	Source row.TableName
+	// Name is the output's name. Shards may share one.
+	Name string
+	// Schema describes the rows. Invisible columns are not published, unless as the key.
+	Schema *row.Schema
+	// Shard is the position of the column that tells merged shards apart, or -1. It is then part of a row's identity.
+	Shard int
+}
+
+// Action says what an event is.
+type Action uint8
+
+// A table's first rows are Snapshot events between one SnapshotBegin and one SnapshotEnd.
+const (
+	Insert Action = iota + 1
+	Update
+	Delete
+	Truncate
+	Snapshot
+	SnapshotBegin
+	SnapshotEnd
+)
+
+// NoRow stands for an image that an event does not have.
+const NoRow = -1
+
+// Event is one change.
+type Event struct {
+	Action Action
+	// Before and After are the indexes of its images in the batch, or NoRow.
+	Before, After int
+	// KeyChanged marks an Update that gave the row another key.
+	KeyChanged bool
+	// Version rises by one with each event of the source table, and is the same when the event is sent again.
+	Version int64
+	// Time is that of the commit, or of the read for first rows and for a re-read's difference.
+	Time time.Time
+	// Origin is nil for those two.
+	Origin *Origin
+	// Row counts the table's events in the transaction from 0, and Last marks the last of them.
+	Row  int
+	Last bool
+}
+
+// Origin is the transaction that made a change.
+type Origin struct {
+	// GTID is empty with GTIDs off.
+	GTID     string
+	Begin    gtid.Coordinate
+	ServerID uint32
+	// CommitNumber is the number in the transaction's XID event, or 0.
+	CommitNumber uint64
+}
+
+// Refusal is the error of Send or Commit for an event that the output will never take as it is set up. The
+// table's feed stops before that event, and the others go on.
+type Refusal struct {
+	Source  row.TableName
+	Version int64
+	// Reason names the row's key, the cause and the remedy.
+	Reason string
+}
+
+func (r *Refusal) Error() string { return r.Reason }
