@@ -72,9 +72,9 @@ func (b *builder) changeCase(a *node, upper bool) *node {
 	}
 	return unary(a.shape, a, func(out, x *value) *value {
 		out.text = out.text[:0]
-		for text, size := x.text, 0; len(text) > 0; text = text[size:] {
-			var r rune
-			switch r, size = utf8.DecodeRune(text); {
+		for text := x.text; len(text) > 0; {
+			r, size := utf8.DecodeRune(text)
+			switch {
 			case text[0]-first < 26:
 				out.text = append(out.text, text[0]^0x20)
 			case size > 1 && changes[r] != 0:
@@ -82,6 +82,7 @@ func (b *builder) changeCase(a *node, upper bool) *node {
 			default:
 				out.text = append(out.text, text[:size]...)
 			}
+			text = text[size:]
 		}
 		return out
 	})

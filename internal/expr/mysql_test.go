@@ -20,8 +20,8 @@ var (
 
 func TestAgainstMySQL(t *testing.T) {
 	for _, version := range mysqltest.Versions() {
-		if version == "mariadb" {
-			continue // expressions have MySQL's meaning on every source
+		if version == "mariadb" || version == "9" {
+			continue // expressions keep the meaning of 5.7 to 8.4 on every source, and these servers give some another
 		}
 		t.Run(version, func(t *testing.T) {
 			s := newSession(t, version)
