@@ -28,7 +28,7 @@ linters:
                   daybook/internal/manifest, daybook/internal/pqfile]
         foundations:
           list-mode: lax
-          files: ["**/internal/source/**", "**/internal/store/**", "**/internal/expr/**", "**/binlog/ddl/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/store/**", "**/internal/expr/**", "**/binlog/ddl/**", "!**/storetest/**", "!$test"]
           deny: *module
           allow: [daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar, daybook/internal/fault,
                   daybook/internal/manifest, daybook/internal/pqfile]
@@ -42,7 +42,7 @@ linters:
           list-mode: lax
           files: ["**/binlog/*.go", "!$test"]
           deny: *module
-          allow: [daybook/internal/source, daybook/binlog/ddl, daybook/internal/row, daybook/internal/gtid,
+          allow: [daybook/internal/source, daybook/binlog/ddl, daybook/binlog/internal, daybook/internal/row, daybook/internal/gtid,
                   daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
         router:
           list-mode: lax
@@ -79,13 +79,13 @@ linters:
           list-mode: lax
           files: ["**/internal/dayclose/**", "!$test"]
           deny: *module
-          allow: [daybook/router, daybook/writers, daybook/internal/state, daybook/internal/row, daybook/internal/gtid,
+          allow: [daybook/router, daybook/writers, daybook/internal/state, daybook/internal/store, daybook/internal/row, daybook/internal/gtid,
                   daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
         feed:
           list-mode: lax
           files: ["**/internal/feed/**", "!$test"]
           deny: *module
-          allow: [daybook/writers, daybook/internal/state, daybook/internal/row, daybook/internal/gtid,
+          allow: [daybook/router, daybook/writers, daybook/internal/state, daybook/internal/row, daybook/internal/gtid,
                   daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
         stages:
           files: ["**/internal/service/**", "!$test"]

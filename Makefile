@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The packages whose tests start a MySQL server.
 SERVER_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep '\[.*daybook/test/mysqltest' | cut -d' ' -f1)
 
-.PHONY: build test test-servers lint demo services services-stop
+.PHONY: build test test-servers soak lint demo services services-stop
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/daybook ./cmd/daybook
@@ -18,6 +18,10 @@ test: services
 test-servers: services
 	test/services/install mysql-8.0 mysql-8.4 mysql-9 mariadb spark
 	. .services/env && DAYBOOK_TEST_VERSIONS='8.0 9 mariadb' go test -count 1 -timeout 45m $(SERVER_PACKAGES)
+
+# FAULTS sets the length of the run, and DAYBOOK_SOAK_SEED repeats one.
+soak: services
+	. .services/env && DAYBOOK_SOAK_FAULTS=$${FAULTS:-1000} go test -count 1 -timeout 0 -v ./test/soak
 
 lint:
 	test/services/install golangci-lint

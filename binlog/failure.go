@@ -66,12 +66,12 @@ func (r *Reader) judge(err error) (final bool, _ error) {
 	case refusal(err, "purged", "Could not find first log file"):
 		return true, purged(err)
 	case refusal(err, "not in the master's binlog", "has more GTIDs"):
-		return true, fault.Setupf("the source's history has parted from what has been read (%w); %s", err, otherServerRemedy)
+		return true, otherLog("the source's history has parted from what has been read (%w); %s", err, otherServerRemedy)
 	case hasCode(err, mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR, mysql.ER_ACCESS_DENIED_ERROR):
 		return true, fault.Setupf("the source does not let this user read its binlog (%w); grant REPLICATION SLAVE and REPLICATION CLIENT", err)
 	case refusal(err), errors.Is(err, wire.ErrMalformed):
 		if r.setbacks.unreadable++; r.setbacks.unreadable >= tries {
-			return true, fault.Setupf("the binlog cannot be read after %s (%w); if gtid_mode has been switched, set it to the "+
+			return true, otherLog("the binlog cannot be read after %s (%w); if gtid_mode has been switched, set it to the "+
 				"nearest PERMISSIVE value until the older transactions are read; otherwise the log is damaged or was reset: "+
 				"point the source at a sound replica, or %s", r.position.Coordinate, err, rereadRemedy)
 		}
@@ -95,6 +95,14 @@ func (r *Reader) judgeFight() (final bool, _ error) {
 		return true, fault.With(fault.Setup, err)
 	}
 	return false, err
+}
+
+// ErrOtherLog marks the refusal of a log that does not go on from what has been read, as that of a restored or
+// unrelated server does not.
+var ErrOtherLog = errors.New("the source's binlog cannot be followed from Daybook's position")
+
+func otherLog(format string, args ...any) error {
+	return fault.Setupf("%w: %w", ErrOtherLog, fmt.Errorf(format, args...))
 }
 
 func purged(detail error) error { return fault.Setupf("%w: %w", ErrPurged, detail) }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"daybook/internal/fault"
 	"daybook/internal/gtid"
 	"daybook/internal/source"
 )
@@ -124,18 +123,18 @@ func (r *Reader) checkLineage(h *history) error {
 	missing, related := h.lacks(r.position.Set, info.MariaDB)
 	switch {
 	case r.failedOver() && (!h.gtids || r.anonymous):
-		return fault.Setupf("the source is now the server %s, not %s, and has transactions without GTIDs, so our place in its binlog "+
+		return otherLog("the source is now the server %s, not %s, and has transactions without GTIDs, so our place in its binlog "+
 			"cannot be found; point the source at the former server, or %s", info.Identity, former, rereadRemedy)
 	case r.failedOver() && !related && (missing != "" || !h.descendsFrom(former)):
-		return fault.Setupf("the source is the server %s, which is unrelated to %s, whose binlog has been read so far; %s",
+		return otherLog("the source is the server %s, which is unrelated to %s, whose binlog has been read so far; %s",
 			info.Identity, former, otherServerRemedy)
 	case missing == "":
 		return nil
 	case r.failedOver():
-		return fault.Setupf("the source lacks transactions that have been read (%s); if it is a replica, let it catch up; otherwise %s",
+		return otherLog("the source lacks transactions that have been read (%s); if it is a replica, let it catch up; otherwise %s",
 			missing, otherServerRemedy)
 	default:
-		return fault.Setupf("the source no longer has transactions that have been read (%s): it was restored, reset or replaced, "+
+		return otherLog("the source no longer has transactions that have been read (%s): it was restored, reset or replaced, "+
 			"or lost them in a crash; %s", missing, otherServerRemedy)
 	}
 }
@@ -145,11 +144,11 @@ func (h *history) locate(at gtid.Coordinate) error {
 	i := slices.IndexFunc(h.files, func(end gtid.Coordinate) bool { return end.File == at.File })
 	switch {
 	case at.File == "":
-		return fault.Setupf("the source has transactions without GTIDs, and our place in its binlog files is not known; %s", rereadRemedy)
+		return otherLog("the source has transactions without GTIDs, and our place in its binlog files is not known; %s", rereadRemedy)
 	case i < 0 && at.Before(h.files[0]):
 		return purged(errors.New("the file " + at.File + " is gone"))
 	case i < 0 || h.files[i].Before(at):
-		return fault.Setupf("the source's binlog no longer reaches %s, which has been read: it was restored or reset, "+
+		return otherLog("the source's binlog no longer reaches %s, which has been read: it was restored or reset, "+
 			"or lost its end in a crash; %s", at, otherServerRemedy)
 	}
 	return nil

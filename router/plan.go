@@ -110,7 +110,7 @@ func (p *Plan) conceal(earlier []int) error {
 		case hasName(names, column.Name):
 			p.Concealed = append(p.Concealed, column.ID)
 		case slices.Contains(earlier, column.ID) && (len(shape.Columns) == 0 || hasName(shape.Columns, column.Name)):
-			return fmt.Errorf("a column that the config leaves out or masks was renamed to %q; give its new name in the config", column.Name)
+			return fmt.Errorf("a column that the config leaves out or masks was, or may have been, renamed to %q; in the config, replace or remove the old name", column.Name)
 		}
 	}
 	return nil
@@ -208,7 +208,7 @@ func (p *Plan) derivesFrom(sources []int, compares bool) {
 		t := &column.Type
 		p.Derivation += fmt.Sprintf("%d %s %d %t %s;", column.ID, t.Kind, t.Scale, t.HeldAsInt(), t.Charset)
 		if compares {
-			p.Derivation += fmt.Sprintf("%s %t %q;", t.Collation, t.Unsigned, t.Labels)
+			p.Derivation += fmt.Sprintf("%s %t %q %t;", t.Collation, t.Unsigned, t.Labels, t.IsDated() && column.Nullable)
 		}
 	}
 	p.Inputs = append(p.Inputs, sources...)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -98,6 +99,9 @@ func (r *Router) Route(name row.TableName, foldsNames bool) *Route {
 	if main == nil || main.Output.Strategy == Skip {
 		return nil
 	}
+	if !strings.EqualFold(main.Match, name.Table) && r.shadowsSecrets(name, foldsNames) {
+		return nil
+	}
 	route := &Route{options: &r.options, shape: main.Shape, named: strings.EqualFold(main.Match, name.Table)}
 	for _, rule := range append([]*Rule{main}, also...) {
 		output := rule.Output
@@ -110,17 +114,26 @@ func (r *Router) Route(name row.TableName, foldsNames bool) *Route {
 	return route
 }
 
+// shadowName matches the copies that gh-ost and pt-online-schema-change make of a table.
+var shadowName = regexp.MustCompile(`^_+(.+?)(?:_\d{14})?_(?:gho|del|new|old)$`)
+
+// shadowsSecrets reports whether a table is such a copy of one that the config captures only in part, or not at all.
+func (r *Router) shadowsSecrets(name row.TableName, foldsNames bool) bool {
+	match := shadowName.FindStringSubmatch(name.Table)
+	if match == nil {
+		return false
+	}
+	original := r.Route(row.TableName{Database: name.Database, Table: match[1]}, foldsNames)
+	return original == nil || original.NamesColumns()
+}
+
+// SourceColumn is the name of the added column that tells merged shards apart, or "".
+func (r *Route) SourceColumn() string { return r.shape.SourceColumn }
+
 // NamesColumns reports whether the route can fail to fit a table.
 func (r *Route) NamesColumns() bool {
 	s := &r.shape
 	return len(s.Columns)+len(s.ExcludeColumns)+len(s.Where)+len(s.Computed)+len(s.Masks)+len(s.SourceColumn)+len(r.dayColumns) > 0
-}
-
-// CoversDatabase reports whether any rule could capture a table of the database.
-func (r *Router) CoversDatabase(database string, foldsNames bool) bool {
-	return slices.ContainsFunc(r.options.Rules, func(rule Rule) bool {
-		return !rule.Also && rule.Output.Strategy != Skip && rule.coversDatabase(database, foldsNames)
-	})
 }
 
 func (r *Rule) coversDatabase(database string, foldsNames bool) bool {

@@ -36,7 +36,7 @@ func serviceOptions(c *config.Config, n needs, log *zap.Logger) (service.Options
 	}
 	options := service.Options{
 		Name: c.Name, Store: storeOptions(c, n), Manual: c.Calendar.Manual, Scratch: c.Scratch, OnClose: c.OnClose, Log: log,
-		CheckpointInterval: c.Lake.CheckpointInterval, Refresh: c.Lake.Refresh, Lease: c.Lake.Lease, MergeBytes: int(c.Memory / 8),
+		CheckpointInterval: c.Lake.CheckpointInterval, Refresh: c.Lake.Refresh, Lease: c.Lake.Lease, MergeBytes: int(c.Memory / 8), TailBytes: int(c.Memory / 8),
 		Close: dayclose.Options{Router: newRouter(c, ""), Calendar: days, Format: format, Path: c.Lake.Path, SkipFirstDay: c.Lake.SkipFirstDay,
 			KeepDays: c.Lake.KeepStateDays, Scratch: c.Scratch, Workers: min(runtime.GOMAXPROCS(0), 2), Log: log},
 		Capture: capture.Options{ServerID: c.Source.ServerID, Databases: namedDatabases(c), Scratch: c.Scratch, Log: log,
@@ -49,13 +49,16 @@ func serviceOptions(c *config.Config, n needs, log *zap.Logger) (service.Options
 	if !n.source {
 		return options, nil
 	}
-	if c.Kafka != nil || c.Elasticsearch != nil {
-		return options, fault.Setupf("this build has no live outputs; remove `kafka` and `elasticsearch` from the config")
+	live, liveErr := liveOutputs(c, log)
+	for name, output := range live {
+		options.Live = append(options.Live, service.LiveOutput{Name: name, Output: output, Takes: func(o *router.Output) bool {
+			return name == "kafka" && o.Kafka || name == "elasticsearch" && o.Elasticsearch
+		}})
 	}
 	maskKey, keyErr := c.MaskKey.Read()
 	options.Capture.Router = newRouter(c, maskKey)
 	options.Capture.Source, err = sourceOptions(&c.Source, log)
-	return options, fault.With(fault.Setup, errors.Join(keyErr, err, os.MkdirAll(c.Scratch, 0o700)))
+	return options, fault.With(fault.Setup, errors.Join(liveErr, keyErr, err, os.MkdirAll(c.Scratch, 0o700)))
 }
 
 func storeOptions(c *config.Config, n needs) store.Options {

@@ -39,7 +39,20 @@ type Options struct {
 	SpoolBytes int64
 	// RereadOnGap reads every table again where the log no longer leads on from the manifest's position.
 	RereadOnGap bool
-	Log         *zap.Logger
+	// RereadOnOtherLog does so too where the source was restored or replaced.
+	RereadOnOtherLog bool
+	Tap              Tap
+	Log              *zap.Logger
+}
+
+// Tap is told, under the capture's lock, what goes into the journals of the tables that have live outputs.
+type Tap interface {
+	Changed(table row.TableName, schema *row.Schema, journalRows *row.Batch)
+	// Reached is called between transactions.
+	Reached(*manifest.Manifest)
+	// Between Mending and Mended, changes up to seq are added to a table's journal that Changed does not show.
+	Mending(row.TableName)
+	Mended(table row.TableName, seq int64)
 }
 
 // Capture holds the manifest. It is safe for concurrent use.
@@ -217,6 +230,24 @@ func (c *Capture) changed() {
 	c.unsaved = true
 	c.progress.Broadcast()
 	signal(c.kick)
+}
+
+func (c *Capture) tapReached() {
+	if c.options.Tap != nil && c.broken == nil {
+		c.options.Tap.Reached(c.m)
+	}
+}
+
+// setMending starts or, with 0, ends the time in which a table's journal is final only up to a number.
+func (c *Capture) setMending(t *table, after int64) {
+	switch tap := c.options.Tap; {
+	case tap == nil:
+	case after != 0:
+		tap.Mending(t.Name)
+	case t.MendingAfter != 0:
+		tap.Mended(t.Name, c.m.Seq)
+	}
+	t.MendingAfter = after
 }
 
 // fail marks the manifest as unfit for saving if err is not nil.

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -11,6 +10,7 @@ import (
 	"daybook/internal/calendar"
 	"daybook/internal/manifest"
 	"daybook/internal/source"
+	"daybook/internal/state"
 )
 
 const (
@@ -92,9 +92,7 @@ func isAfter(transaction *binlog.Transaction, cut *manifest.Cut) bool {
 
 // awaitMended waits for the differences that are being worked out: they belong before any cut made now.
 func (c *Capture) awaitMended(ctx context.Context) error {
-	return c.await(ctx, func() bool {
-		return !slices.ContainsFunc(c.m.Tables, func(t *manifest.Table) bool { return t.MendingAfter != 0 })
-	})
+	return c.await(ctx, func() bool { return !c.m.Mending() })
 }
 
 // cutUpTo ends each day whose cut is not after a time.
@@ -111,17 +109,23 @@ func (c *Capture) cutUpTo(ctx context.Context, at time.Time) error {
 	return nil
 }
 
-// replayCut makes a cut again whose day was published before a restore.
+// replayCut makes a cut again that was made before a restore.
 func (c *Capture) replayCut(ctx context.Context) error {
 	if err := c.awaitMended(ctx); err != nil || len(c.m.Replay) == 0 {
 		return err
 	}
 	recorded := c.m.Replay[0]
 	cut, err := c.cut(recorded.Day, recorded.Time)
-	if err == nil {
-		cut.Closed, cut.Announced, cut.Position, c.m.Replay = true, true, recorded.Position, c.m.Replay[1:]
+	if err != nil {
+		return err
 	}
-	return err
+	cut.Closed, cut.Announced, cut.Position, c.m.Replay = recorded.Closed, recorded.Announced, recorded.Position, c.m.Replay[1:]
+	for _, t := range c.tables {
+		if t.History == nil {
+			t.Inexact = "the state was restored to before its first read, so this day holds rows that earlier days may hold too"
+		}
+	}
+	return nil
 }
 
 // cutGap ends the days that ended in a stretch of the log that is lost. All tables are in doubt by then, and
@@ -137,6 +141,11 @@ func (c *Capture) cutGap(now time.Time) error {
 
 // cut ends a day at the present position.
 func (c *Capture) cut(day string, at time.Time) (*manifest.Cut, error) {
+	for _, t := range c.tables {
+		if err := c.fail(c.skipDay(t)); err != nil {
+			return nil, err
+		}
+	}
 	if err := c.seal(); err != nil {
 		return nil, err
 	}
@@ -158,6 +167,23 @@ func (c *Capture) cut(day string, at time.Time) (*manifest.Cut, error) {
 		c.log.Info("day cut", zap.String("day", day), zap.Stringer("gtid_set", cut.Position.Set))
 	}
 	return cut, nil
+}
+
+// skipDay prepares a table that has a history, but no part in the day that ends, for the day when it is back.
+func (c *Capture) skipDay(t *table) error {
+	switch {
+	case t.History == nil:
+	case t.route == nil:
+		t.Inexact = "it was not captured when an earlier day ended"
+	case t.Dropped && !t.Vacated:
+		// No transaction empties it, so live outputs must take this from a checkpoint.
+		c.setMending(t, c.m.Seq)
+		defer c.setMending(t, 0)
+		err := c.empty(t, t.History.Newest(), state.Stamp{Time: c.m.LogTime})
+		t.OpenAfter, t.Vacated, t.Doubt, t.Inexact = c.m.Seq, true, nil, ""
+		return err
+	}
+	return nil
 }
 
 // watchClock keeps the source's time, and ends days on a server that has no transaction to end them.

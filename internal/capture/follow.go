@@ -19,7 +19,7 @@ import (
 func (c *Capture) Follow(ctx context.Context) error {
 	for skipGap := false; ; {
 		err := c.followServer(ctx, skipGap)
-		switch skipGap = errors.Is(err, binlog.ErrPurged); {
+		switch skipGap = errors.Is(err, binlog.ErrPurged) || errors.Is(err, binlog.ErrOtherLog) && c.options.RereadOnOtherLog; {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case errors.Is(err, source.ErrOtherServer):
@@ -96,6 +96,7 @@ func (c *Capture) applyAll(ctx context.Context, l *link, h *handler, transaction
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer c.progress.Broadcast()
+	defer c.tapReached()
 	for _, transaction := range transactions {
 		if transaction.Kind != binlog.Progress {
 			if err := c.cutBefore(ctx, l, transaction, taken); err != nil {

@@ -13,12 +13,14 @@ import (
 type handler struct {
 	*Capture
 	stamp state.Stamp
+	// origin is the transaction's, spelled when a live table first needs it.
+	origin []byte
 	// holding is set while the first phase of an XA transaction is decoded.
 	holding *holding
 }
 
 func (h *handler) apply(ctx context.Context, transaction *binlog.Transaction) error {
-	h.stamp.Time, h.stamp.GTID = transaction.CommitTime, h.stamp.GTID[:0]
+	h.stamp.Time, h.stamp.GTID, h.origin = transaction.CommitTime, h.stamp.GTID[:0], h.origin[:0]
 	if !transaction.ID.IsZero() {
 		h.stamp.GTID, _ = transaction.ID.AppendText(h.stamp.GTID)
 	}
@@ -32,6 +34,20 @@ func (h *handler) apply(ctx context.Context, transaction *binlog.Transaction) er
 		return nil
 	}
 	return h.link.decoder.Decode(transaction, h)
+}
+
+func (h *handler) stampFor(t *table, isUpdate bool) state.Stamp {
+	stamp := h.stamp
+	if !t.route.Live {
+		return stamp
+	}
+	if tx := h.link.transaction; len(h.origin) == 0 {
+		origin := state.Origin{Lineage: h.m.Lineage, ServerID: tx.ServerID, CommitNumber: tx.CommitNumber, Begin: tx.Begin}
+		h.origin = origin.AppendTo(h.origin)
+	}
+	state.MarkUpdate(h.origin, isUpdate)
+	stamp.Origin = h.origin
+	return stamp
 }
 
 // Table gives the definition of a table whose rows are needed.
@@ -74,7 +90,7 @@ func (h *handler) Rows(event *binlog.Rows) error {
 		if h.holding != nil {
 			return h.hold(t, changes)
 		}
-		return h.record(t, changes, h.stamp)
+		return h.record(t, changes, h.stampFor(t, event.Op == row.Update))
 	}
 	return nil
 }

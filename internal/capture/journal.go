@@ -53,6 +53,9 @@ func (c *Capture) record(t *table, changes row.Changes, stamp state.Stamp) error
 }
 
 func (c *Capture) appendToHistory(t *table, rows *row.Batch) error {
+	if t.route.Live && c.options.Tap != nil {
+		c.options.Tap.Changed(t.Name, t.History.Newest(), rows)
+	}
 	return c.append(t.journal, rows)
 }
 
@@ -89,20 +92,20 @@ func (c *Capture) awaitSpoolRoom(ctx context.Context) error {
 	})
 }
 
-// empty makes a table's state empty from here on, in the schema of its plan.
-func (c *Capture) empty(t *table, stamp state.Stamp) error {
+// empty makes a table's state empty from here on, and gives it a schema.
+func (c *Capture) empty(t *table, schema *row.Schema, stamp state.Stamp) error {
 	if t.History == nil {
 		c.m.Seq++
-		t.History, t.OpenAfter = manifest.NewHistory(t.plan.Schema), c.m.Seq
+		t.History, t.OpenAfter = manifest.NewHistory(schema), c.m.Seq
 		t.History.Bases = []manifest.Base{{Seq: c.m.Seq, ReplayAfter: c.m.Seq, Time: stamp.Time}}
 		t.journal = c.options.Files.NewJournal(t.Name, t.History)
 		return nil
 	}
 	before := t.History.Schema
-	if err := t.journal.Evolve(t.plan.Schema); err != nil {
+	if err := t.journal.Evolve(schema); err != nil {
 		return err
 	}
-	nulls := row.NewBatch(t.plan.Schema.Columns)
+	nulls := row.NewBatch(schema.Columns)
 	for i := range nulls.Columns {
 		nulls.Columns[i].AppendNull()
 	}

@@ -87,6 +87,7 @@ func (c *Capture) atHead(ctx context.Context, l *link, do func(source.Head) erro
 	if !head.Lagging && head.Now.After(c.m.LogTime) {
 		c.m.LogTime = head.Now
 	}
+	c.tapReached()
 	return do(head)
 }
 

@@ -52,6 +52,12 @@ func (c *Capture) finishRead(ctx context.Context, l *link, t *table, r *read, be
 		if damaged || !errors.Is(err, state.ErrDamaged) {
 			return ofLake(err)
 		}
+		c.mu.Lock()
+		if t.read == r {
+			c.setMending(t, 0)
+		}
+		c.changed()
+		c.mu.Unlock()
 		c.log.Warn("the kept state is damaged, so the table starts anew from what was read", zap.Stringer("table", t.Name), zap.Error(err))
 	}
 }
@@ -60,7 +66,7 @@ func (c *Capture) endRead(t *table, began time.Time, damaged bool) (*mending, er
 	t.ReadTook = time.Since(began)
 	if damaged {
 		t.Inexact = "its kept state was damaged"
-		if err := c.empty(t, state.Stamp{Time: c.m.LogTime}); err != nil {
+		if err := c.empty(t, t.plan.Schema, state.Stamp{Time: c.m.LogTime}); err != nil {
 			return nil, err
 		}
 	}
@@ -88,8 +94,8 @@ func (c *Capture) endRead(t *table, began time.Time, damaged bool) (*mending, er
 	if !reflect.DeepEqual(t.History.Newest(), fresh.Newest()) {
 		job.version++
 	}
-	// The log goes on meanwhile, into the read's journal alone, with numbers above those of the difference.
-	t.Doubt.Frozen, t.MendingAfter = true, c.m.Seq
+	// The log goes on meanwhile, with numbers above those of the difference.
+	c.setMending(t, c.m.Seq)
 	kept := slices.Concat(t.History.Bases[len(t.History.Bases)-1].Files, t.History.Journal)
 	c.m.Seq += manifest.CountRows(kept) + manifest.CountRows(fresh.Files()) + 1
 	job.last = c.m.Seq
@@ -102,7 +108,8 @@ func (c *Capture) closeRead(t *table) {
 	if t.Doubt.Recurring {
 		t.LastReread = time.Now().UTC()
 	}
-	t.read, t.Read, t.MendingAfter = nil, nil, 0
+	t.read, t.Read = nil, nil
+	c.setMending(t, 0)
 	c.settle(t)
 	t.Doubt = spoiled
 	if c.m.Started {
@@ -133,7 +140,7 @@ func (c *Capture) mend(ctx context.Context, t *table, r *read, job *mending) err
 		err = errAbandoned
 	}
 	if err == nil {
-		err = c.fail(r.journal.Seal())
+		err = c.fail(errors.Join(r.journal.Seal(), t.journal.Seal()))
 	}
 	if err != nil {
 		c.orphans = slices.Concat(c.orphans, journalled, base.Files)
@@ -142,11 +149,13 @@ func (c *Capture) mend(ctx context.Context, t *table, r *read, job *mending) err
 	history := t.History
 	base.Seq, base.ReplayAfter, base.Time, base.Break, base.SchemaBefore = job.last, job.last, job.time, manifest.Reread, history.Schema
 	c.addBase(t, base)
-	since := t.Read.History.Journal[len(job.read.History.Journal):]
-	history.Journal = slices.Concat(history.Journal, journalled, relabel(since, job.version))
+	if !t.follows() {
+		journalled = append(journalled, relabel(t.Read.History.Journal[len(job.read.History.Journal):], job.version)...)
+	}
+	history.AddJournal(journalled)
 	history.Schema, history.Schemas[job.version] = job.version, schema
 	t.journal = files.NewJournal(t.Name, history)
-	c.orphans = append(c.orphans, job.read.History.Files()...)
+	c.orphans = append(c.orphans, t.Read.History.Files()...)
 	c.closeRead(t)
 	c.log.Info("table read again", zap.Stringer("table", t.Name), zap.Int64("inserted", difference.Added.Count()),
 		zap.Int64("updated", difference.Changed.Count()), zap.Int64("deleted", difference.Removed.Count()))

@@ -73,7 +73,8 @@ func (c *Capture) abandonRead(t *table) {
 	}
 	t.read.journal.Discard()
 	c.orphans = append(c.orphans, t.Read.History.Files()...)
-	t.read, t.Read, t.MendingAfter = nil, nil, 0
+	t.read, t.Read = nil, nil
+	c.setMending(t, 0)
 	c.changed()
 }
 

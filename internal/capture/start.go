@@ -42,7 +42,7 @@ func (c *Capture) connect(ctx context.Context, server *source.Server, skipGap bo
 	l.headAt = time.Now()
 	info := server.Info
 	l.parser = ddl.NewParser(ddl.Dialect{MariaDB: info.MariaDB, Version: info.Version, LowerCaseNames: info.LowerCaseNames,
-		Collations: collations.ByID, DefaultCollations: collations.Default})
+		Collations: collations.ByID, DefaultCollations: collations.Default, DefaultEngine: info.DefaultEngine})
 	if err := c.checkConfig(ctx, l); err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (c *Capture) connect(ctx context.Context, server *source.Server, skipGap bo
 		return nil, err
 	}
 	if skipGap {
-		c.m.Position, c.m.Prepared = start, nil
+		c.m.Position, c.m.Prepared, c.m.Lineage = start, nil, c.m.Lineage+1
 	}
 	l.log = binlog.NewReader(binlog.Options{Server: server, ServerID: c.options.ServerID, Start: c.m.Position.Clone(),
 		Scratch: c.options.Scratch, QueueBytes: c.options.QueueBytes, Log: c.log})
@@ -170,5 +170,5 @@ func (c *Capture) configure(t *table) error {
 		return nil
 	}
 	c.watchParents(t)
-	return c.replan(t)
+	return c.replan(t, t.LastColumnID)
 }

@@ -58,7 +58,7 @@ func (h *handler) effect(e *ddl.Effect) error {
 		}
 	case ddl.Truncated:
 		if t := h.edit(e.Name); t != nil && t.plan != nil {
-			err := h.empty(t, h.stamp)
+			err := h.empty(t, t.plan.Schema, h.stampFor(t, false))
 			h.settle(t)
 			return err
 		}
@@ -112,23 +112,25 @@ func (h *handler) written(e *ddl.Effect) {
 }
 
 func (h *handler) created(t *table, e *ddl.Effect) error {
-	t.Created = t.Created || t.History == nil && h.m.Started
+	if t.History == nil {
+		t.Created, t.Inexact = h.m.Started, ""
+	}
 	if e.Table == nil || e.Reread != "" {
 		h.lose(t, cmp.Or(e.Reread, "it was created with a definition that the log does not tell"))
 		return nil
 	}
 	// The history stands still until it is emptied, so that it need not fit the new definition.
 	t.Dropped, t.Unchecked, t.plan = false, true, nil
-	if t.Doubt == nil && t.route != nil {
-		t.Doubt = &manifest.Doubt{Reason: "it was created again"}
+	if t.route != nil {
+		t.Doubt = cmp.Or(t.Doubt, &manifest.Doubt{Reason: "it was created again"})
+		t.Doubt.Frozen = true
 	}
-	h.freeze(t, "it was created again")
 	t.inheritByName(e.Table)
 	if err := h.redefine(t, e.Table); err != nil || t.plan == nil {
 		return err
 	}
 	defer h.settle(t)
-	return h.empty(t, h.stamp)
+	return h.empty(t, t.plan.Schema, h.stampFor(t, false))
 }
 
 func (h *handler) altered(t *table, e *ddl.Effect) error {

@@ -142,42 +142,52 @@ func (c *Capture) drop(t *table) {
 
 // lose notes that a table exists, with a definition and rows that the log does not tell.
 func (c *Capture) lose(t *table, reason string) {
-	t.Dropped, t.Unknown, t.Unchecked, t.plan = false, true, true, nil
+	t.Dropped, t.Vacated, t.Unknown, t.Unchecked, t.plan = false, false, true, true, nil
 	c.freeze(t, reason)
 	c.changed()
 }
 
 // inheritByName gives the columns of a definition that the log did not derive from the last one the IDs of
 // their namesakes, so that rows can be compared across the two.
+// Where a concealed column has no namesake, any new column may be that one renamed, and is concealed too.
 func (t *table) inheritByName(definition *row.Table) {
+	var earlier []row.Column
+	if t.Source != nil {
+		earlier = t.Source.Columns
+	}
+	secretLost := slices.ContainsFunc(earlier, func(column row.Column) bool {
+		return slices.Contains(t.Concealed, column.ID) && row.Find(definition.Columns, column.Name) < 0
+	})
 	for i := range definition.Columns {
 		column := &definition.Columns[i]
 		column.ID, column.Fill = 0, nil
-		if t.Source == nil {
-			continue
-		}
-		if j := row.Find(t.Source.Columns, column.Name); j >= 0 {
-			column.ID, column.Fill = t.Source.Columns[j].ID, t.Source.Columns[j].Fill
+		if j := row.Find(earlier, column.Name); j >= 0 {
+			column.ID, column.Fill = earlier[j].ID, earlier[j].Fill
+		} else if secretLost {
+			t.LastColumnID++
+			column.ID, t.Concealed = t.LastColumnID, append(slices.Clip(t.Concealed), t.LastColumnID)
 		}
 	}
 }
 
 // redefine takes over a definition that holds from the present position on.
 func (c *Capture) redefine(t *table, definition *row.Table) error {
+	oldColumns := t.LastColumnID
 	for i := range definition.Columns {
 		if definition.Columns[i].ID == 0 {
 			t.LastColumnID++
 			definition.Columns[i].ID = t.LastColumnID
 		}
 	}
-	t.Source, t.Unknown, t.Dropped = definition, false, false
+	t.Source, t.Unknown, t.Dropped, t.Vacated = definition, false, false, false
 	c.watchParents(t)
 	c.changed()
-	return c.replan(t)
+	return c.replan(t, oldColumns)
 }
 
 // replan fits the route to the table's definition, and freezes a history that cannot follow the change.
-func (c *Capture) replan(t *table) error {
+// Columns with IDs up to oldColumns had values before.
+func (c *Capture) replan(t *table, oldColumns int) error {
 	if t.route == nil {
 		return nil
 	}
@@ -186,8 +196,9 @@ func (c *Capture) replan(t *table) error {
 		c.stop(t, err)
 		return nil
 	}
-	if t.follows() && (plan.Derivation != t.plan.Derivation || !state.Follows(t.History.Newest(), plan.Schema)) {
-		c.freeze(t, "a schema change altered its key or converted its values")
+	if t.History != nil && (t.Doubt == nil || !t.Doubt.Frozen) &&
+		(t.plan != nil && plan.Derivation != t.plan.Derivation || !state.Follows(t.History.Newest(), plan.Schema, oldColumns)) {
+		c.freeze(t, "a schema change altered its key, converted its values or brought in a column that was not kept")
 	}
 	if t.Read != nil && !reflect.DeepEqual(t.Read.History.Newest(), plan.Schema) {
 		c.abandonRead(t)

@@ -50,7 +50,7 @@ func (c *Capture) Verify(ctx context.Context, name row.TableName, report func(*V
 	var verdict *Verdict
 	err := c.whenLinked(ctx, func(l *link) error {
 		return c.atHead(ctx, l, func(source.Head) error {
-			t = c.tables[name]
+			t = c.track(name)
 			t.Unchecked = true
 			c.changed()
 			if err := c.await(ctx, func() bool { return !t.Unchecked }); err != nil {

@@ -125,6 +125,6 @@ func (h *handler) release(ctx context.Context, t *table, held *manifest.History)
 		for _, op := range batch.Columns[width].Ints {
 			ops = append(ops, row.Op(op))
 		}
-		return h.record(t, row.Changes{Rows: &row.Batch{Columns: batch.Columns[:width]}, Ops: ops}, h.stamp)
+		return h.record(t, row.Changes{Rows: &row.Batch{Columns: batch.Columns[:width]}, Ops: ops}, h.stampFor(t, false))
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -103,6 +104,25 @@ func (c *Closer) StageDay(ctx context.Context, m *manifest.Manifest, cut *manife
 	err = group.Wait()
 	slices.Sort(receipt.NotDue)
 	return receipt, publications, err
+}
+
+// Each writes a day's partitions, or the named ones, and shows their files to visit. It stages nothing, and
+// gives the reasons of those that could not be written.
+func (c *Closer) Each(ctx context.Context, m *manifest.Manifest, cut *manifest.Cut, names []string,
+	visit func(name, folder, file string, content *io.SectionReader) error) (missing []error, err error) {
+	outputs, err := Scope{Outputs: names}.narrow(c.outputs(m, cut))
+	for _, o := range outputs {
+		if !o.due() {
+			continue
+		}
+		_, err := c.write(ctx, o, 0, func(file string, content *io.SectionReader) error { return visit(o.name, o.folder, file, content) })
+		if fatal(ctx, err) {
+			return nil, err
+		} else if err != nil {
+			missing = append(missing, fmt.Errorf("%s: %s", o.name, remedy(err)))
+		}
+	}
+	return missing, err
 }
 
 // StageReceipt stages a receipt, which must be published after the partitions that it describes.

@@ -18,7 +18,7 @@ import (
 func (c *Closer) StageOpenDay(ctx context.Context, m *manifest.Manifest, refresh bool) (map[string]manifest.Shown, []manifest.Publication, error) {
 	updates := map[string]manifest.Shown{}
 	var publications []manifest.Publication
-	if m.OpenDay == "" || m.Unclosed() != nil || len(m.Replay) > 0 {
+	if m.OpenDay == "" || m.Unclosed() != nil || len(m.Replay) > 0 || m.Mending() {
 		return updates, nil, nil
 	}
 	for _, o := range c.outputs(m, m.OpenCut(m.OpenDay)) {

@@ -22,7 +22,7 @@ func (c *Closer) Tidy(ctx context.Context, m *manifest.Manifest, cut *manifest.C
 		return nil, err
 	}
 	oldest := last.AddDate(0, 0, -c.KeepDays).Format(time.DateOnly)
-	expired := func(cut *manifest.Cut) bool { return cut.Closed && cut.Day < oldest }
+	expired := func(cut *manifest.Cut) bool { return cut.Closed && cut.Announced && cut.Day < oldest }
 	needed := needs(slices.DeleteFunc(slices.Clone(m.Cuts), expired))
 
 	upkeep := map[row.TableName]*state.Upkeep{}

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"cmp"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"time"
@@ -10,6 +12,8 @@ import (
 
 // History is a table's state at every kept position.
 type History struct {
+	// ID tells this history from any other that the table has had, in this lake or another.
+	ID string `json:"id"`
 	// Schemas are by version. Schema is the newest version.
 	Schemas map[int]*row.Schema `json:"schemas"`
 	Schema  int                 `json:"schema"`
@@ -81,11 +85,17 @@ func (h *History) Clone() *History {
 
 // NewHistory starts a history with one schema, and neither base nor journal.
 func NewHistory(schema *row.Schema) *History {
-	return &History{Schemas: map[int]*row.Schema{1: schema}, Schema: 1}
+	return &History{ID: rand.Text()[:12], Schemas: map[int]*row.Schema{1: schema}, Schema: 1}
 }
 
 // Newest is the schema in which changes are journalled now.
 func (h *History) Newest() *row.Schema { return h.Schemas[h.Schema] }
+
+// AddJournal puts files into the journal, at the place of their numbers.
+func (h *History) AddJournal(files []File) {
+	h.Journal = append(h.Journal, files...)
+	slices.SortFunc(h.Journal, func(a, b File) int { return cmp.Compare(a.FirstSeq, b.FirstSeq) })
+}
 
 // CountRows adds up the rows of files.
 func CountRows(files []File) int64 {

@@ -20,6 +20,8 @@ const Version = 1
 // Manifest is all that Daybook knows at one position between two transactions.
 type Manifest struct {
 	Position gtid.Position `json:"position"`
+	// Lineage counts the gaps that have been jumped. Positions on either side of one cannot be compared.
+	Lineage int `json:"lineage,omitempty"`
 	// LogTime is the source's time up to which the log has been read.
 	LogTime time.Time `json:"log_time,omitzero"`
 	// Seq is the number of the last journalled change, over all tables.
@@ -208,6 +210,11 @@ func (m *Manifest) Unclosed() *Cut {
 		return m.Cuts[i]
 	}
 	return nil
+}
+
+// Mending reports whether a re-read's difference has yet to be added to some table's journal.
+func (m *Manifest) Mending() bool {
+	return slices.ContainsFunc(m.Tables, func(t *Table) bool { return t.MendingAfter != 0 })
 }
 
 // OpenCut is the cut that would end a day at the manifest's position.

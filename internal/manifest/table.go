@@ -13,6 +13,8 @@ type Table struct {
 	Source  *row.Table `json:"source,omitempty"`
 	Unknown bool       `json:"unknown,omitempty"`
 	Dropped bool       `json:"dropped,omitempty"`
+	// Vacated is set once a cut has found the table dropped, and has emptied its state.
+	Vacated bool `json:"vacated,omitempty"`
 	// Unchecked is set while Source has yet to be compared with the server's catalogue.
 	Unchecked    bool `json:"unchecked,omitempty"`
 	LastColumnID int  `json:"last_column_id,omitempty"`

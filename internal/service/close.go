@@ -70,8 +70,10 @@ func (t *tenure) closeDay(ctx context.Context, m *manifest.Manifest, cut *manife
 		return err
 	}
 	err = t.publishDay(ctx, receipt, publications, func(m *manifest.Manifest) {
-		closed := m.Cut(cut.Day)
-		closed.Closed, closed.Announced, m.Shown = true, t.options.OnClose == "", nil
+		m.Cut(cut.Day).Closed, m.Shown = true, nil
+		for _, cut := range m.Cuts {
+			cut.Announced = cut.Announced || cut.Closed && t.options.OnClose == ""
+		}
 	})
 	if err != nil {
 		return err
@@ -79,7 +81,7 @@ func (t *tenure) closeDay(ctx context.Context, m *manifest.Manifest, cut *manife
 	t.log.Info("day published", zap.String("day", cut.Day), zap.Int("partitions", len(receipt.Tables)),
 		zap.Int("faults", len(receipt.Faults())), zap.Duration("took", time.Since(began)))
 	signal(t.published)
-	tidy, err := t.closer.Tidy(ctx, m, cut)
+	tidy, err := t.closer.Tidy(ctx, t.saved.Load().Manifest, cut)
 	if err != nil {
 		return err
 	}

@@ -39,6 +39,7 @@ func (t *tenure) commit(ctx context.Context) (*manifest.Manifest, error) {
 	}
 	t.saved.Store(&checkpoint.Saved{ID: id, Time: time.Now().UTC(), Manifest: snapshot.Manifest})
 	t.capture.Saved(snapshot)
+	t.tail.Wake()
 	var keepSince time.Time
 	if len(snapshot.Cuts) > 0 {
 		keepSince = snapshot.Cuts[0].Recorded
@@ -57,6 +58,7 @@ func (t *tenure) commitOften(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-t.capture.Urgent():
+		case <-t.wanted:
 		case <-tick.C:
 			interval := t.options.CheckpointInterval
 			if t.isReading() {

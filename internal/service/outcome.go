@@ -1,7 +1,6 @@
 package service
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,14 +14,6 @@ import (
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 )
-
-func (s *Service) receipt(ctx context.Context, day string) (*manifest.Receipt, error) {
-	text, err := s.lake.Receipt(ctx, day)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.ParseReceipt(text)
-}
 
 func plural(n int, noun string) string { return english.Plural(n, noun, "") }
 

@@ -46,7 +46,8 @@ func (s *Service) Report() *status.Report {
 		report.Problems = append(report.Problems, outage(status.AboutLake, *err))
 	}
 	if err := s.failure.Load(); err != nil {
-		report.Problems = append(report.Problems, outage(status.AboutLake, *err))
+		report.Problems = append(report.Problems, status.Problem{About: status.AboutService, What: (*err).Error(), Outage: true,
+			Remedy: "remove the cause; Daybook keeps starting again from its last checkpoint"})
 	}
 	return &report
 }
@@ -95,6 +96,7 @@ func (t *tenure) refreshReport() {
 	if err := t.hookFailure.Load(); err != nil {
 		report.Problems = append(report.Problems, status.Problem{About: "on_close", What: (*err).Error(), Remedy: "mend the command; Daybook keeps running it"})
 	}
+	t.reportFeeds(report)
 	if problem, near := retentionRisk(report); near {
 		report.Problems = append(report.Problems, problem)
 	}

@@ -118,10 +118,15 @@ func (t *tenure) sync(ctx context.Context, request checkpoint.Request) (string, 
 	if wasCut && output == "" {
 		return request.Day + " is closed already\n", err
 	}
+	m := t.saved.Load().Manifest
+	var feeds []string
+	if err == nil && !wasCut {
+		feeds, err = t.awaitFeeds(ctx, m)
+	}
 	if err != nil {
 		return output, err
 	}
-	return output, faultsError(append(faults, stopped(t.saved.Load().Manifest, nil)...))
+	return output, faultsError(slices.Concat(faults, stopped(m, nil), feeds))
 }
 
 // finishDue commits, publishes and announces, and describes the days that have been closed since an earlier manifest.
@@ -144,7 +149,7 @@ func (t *tenure) finishDue(ctx context.Context, before *manifest.Manifest) (outp
 		if cut := before.Cut(day); day > m.LastDay() || day <= before.LastDay() && (cut == nil || before.Published(cut)) {
 			continue
 		}
-		receipt, err := t.receipt(ctx, day)
+		receipt, err := t.Receipt(ctx, day)
 		if err != nil {
 			return output, nil, err
 		}
@@ -164,6 +169,9 @@ func (t *tenure) reread(ctx context.Context, request checkpoint.Request) (string
 		return "", err
 	}
 	output, _, err := t.finishDue(ctx, before)
+	if err == nil {
+		_, err = t.awaitFeeds(ctx, t.saved.Load().Manifest)
+	}
 	if err != nil {
 		return output, err
 	}
@@ -190,7 +198,7 @@ func (t *tenure) rebuild(ctx context.Context, request checkpoint.Request) (strin
 	if err != nil {
 		return "", err
 	}
-	receipt, err := t.receipt(ctx, request.Day)
+	receipt, err := t.Receipt(ctx, request.Day)
 	if errors.Is(err, fs.ErrNotExist) {
 		receipt = rebuilt
 	} else if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	"daybook/checkpoint"
@@ -43,6 +44,9 @@ func (s *Service) Checkpoints(ctx context.Context, check bool) ([]Checkpoint, er
 			if check {
 				err = checker.Check(ctx, saved.Manifest)
 			}
+			if errors.Is(err, state.ErrDamaged) && s.thinnedOut(ctx, id) {
+				continue
+			}
 		}
 		switch {
 		case errors.Is(err, checkpoint.ErrDamaged), errors.Is(err, state.ErrDamaged):
@@ -57,8 +61,10 @@ func (s *Service) Checkpoints(ctx context.Context, check bool) ([]Checkpoint, er
 	return list, nil
 }
 
-func (s *Service) readOnlyFiles() *state.Files {
-	return state.NewFiles(state.Options{Open: s.lake.Open, Scratch: s.options.Scratch, MergeBytes: s.options.MergeBytes})
+// thinnedOut reports whether the owner has removed a checkpoint, and so perhaps the files that it named.
+func (s *Service) thinnedOut(ctx context.Context, id int64) bool {
+	_, err := s.lake.Load(ctx, id)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Restore saves an earlier checkpoint again as the newest. Days that were published since stay as they are, and
@@ -102,6 +108,15 @@ func (t *tenure) restore(ctx context.Context, id int64) error {
 	if err := t.recallCuts(ctx, m); err != nil {
 		return err
 	}
+	if newest != nil {
+		for _, cut := range slices.Concat(newest.Manifest.Cuts, newest.Manifest.Replay) {
+			if i := slices.IndexFunc(m.Replay, func(c *manifest.Cut) bool { return c.Day == cut.Day }); i >= 0 {
+				m.Replay[i].Announced = cut.Announced
+			} else if cut.Day > m.LastDay() {
+				m.Replay = append(m.Replay, &manifest.Cut{Day: cut.Day, Position: cut.Position, Time: cut.Time, Closed: cut.Closed})
+			}
+		}
+	}
 	_, err = t.owner.Save(ctx, m)
 	return err
 }
@@ -121,11 +136,11 @@ func (t *tenure) recallCuts(ctx context.Context, m *manifest.Manifest) error {
 		if cut := m.Cut(day); cut != nil {
 			cut.Closed = true
 		} else if day > m.LastDay() {
-			receipt, err := t.receipt(ctx, day)
+			receipt, err := t.Receipt(ctx, day)
 			if err != nil {
 				return err
 			}
-			m.Replay = append(m.Replay, &manifest.Cut{Day: day, Position: receipt.Position, Time: receipt.CutTime, Closed: true})
+			m.Replay = append(m.Replay, &manifest.Cut{Day: day, Position: receipt.Position, Time: receipt.CutTime, Closed: true, Announced: true})
 		}
 	}
 	return nil

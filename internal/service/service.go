@@ -30,7 +30,8 @@ type Options struct {
 	Manual bool
 
 	CheckpointInterval, Refresh, Lease time.Duration
-	MergeBytes                         int
+	MergeBytes, TailBytes              int
+	Live                               []LiveOutput
 	Scratch                            string
 	// OnClose is a shell command to run after each day is published.
 	OnClose string

@@ -15,6 +15,7 @@ import (
 	"daybook/internal/capture"
 	"daybook/internal/dayclose"
 	"daybook/internal/fault"
+	"daybook/internal/feed"
 	"daybook/internal/manifest"
 	"daybook/internal/source"
 	"daybook/internal/state"
@@ -35,13 +36,16 @@ type tenure struct {
 	files   *state.Files
 	capture *capture.Capture
 	closer  *dayclose.Closer
-	began   time.Time
+	tail    *feed.Tail
+	feeds   map[string]*feed.Feed
 
 	// committing orders checkpoints, publishing all that changes published folders, and announcing on_close.
 	committing, publishing, announcing sync.Mutex
 	saved                              atomic.Pointer[checkpoint.Saved]
 	// committed and published wake the goroutines that act on a new checkpoint, and on a newly published day.
 	committed, published chan struct{}
+	// wanted asks for a checkpoint on behalf of a feed.
+	wanted chan struct{}
 
 	sourceOutage, hookFailure atomic.Pointer[error]
 }
@@ -65,7 +69,7 @@ func (s *Service) own(ctx context.Context, serves bool, work func(*tenure, conte
 	if err != nil {
 		return err
 	}
-	t := &tenure{Service: s, owner: owner, began: time.Now(), committed: make(chan struct{}, 1), published: make(chan struct{}, 1)}
+	t := &tenure{Service: s, owner: owner, wanted: make(chan struct{}, 1), committed: make(chan struct{}, 1), published: make(chan struct{}, 1)}
 	t.files = state.NewFiles(state.Options{Open: s.lake.Open, Put: owner.PutFile, Epoch: owner.Epoch(), Scratch: s.options.Scratch, MergeBytes: s.options.MergeBytes})
 	defer t.files.Close()
 	t.closer = dayclose.New(s.options.Close, t.files, owner)
@@ -121,6 +125,10 @@ func (t *tenure) resume(ctx context.Context, rereadOnGap bool) error {
 	t.saved.Store(saved)
 	options := t.options.Capture
 	options.Files, options.RereadOnGap = t.files, options.RereadOnGap || rereadOnGap
+	options.RereadOnOtherLog = rereadOnGap
+	if t.makeFeeds(saved.Manifest); len(t.feeds) > 0 {
+		options.Tap = t.tail
+	}
 	t.capture = capture.New(options, saved.Manifest.Clone())
 	t.refreshReport()
 	if err := t.publish(ctx, saved.Manifest.Publications); err != nil {
@@ -136,7 +144,7 @@ func (t *tenure) serve(ctx context.Context) error {
 	}
 	t.log.Info("owning the lake", zap.Int64("epoch", t.owner.Epoch()), zap.Int64("checkpoint", t.saved.Load().ID))
 	note(&t.failure, nil)
-	return beside(ctx, t.followForEver, t.commitOften, t.closeOften, t.announceOften, t.answerRequests, t.reportOften)
+	return beside(ctx, t.followForEver, t.commitOften, t.closeOften, t.announceOften, t.answerRequests, t.reportOften, t.feedAll)
 }
 
 // followForEver outwaits a source that is away when Daybook connects, as the capture does once it is connected.
@@ -163,7 +171,7 @@ func (t *tenure) doAlone(ctx context.Context, request checkpoint.Request) (outpu
 	}
 	helpers := []func(context.Context) error{t.reportOften}
 	if request.Command != Rebuild && !t.isCut(ctx, request) {
-		helpers = append(helpers, t.capture.Follow, t.commitOften, t.giveUpOnOutage)
+		helpers = append(helpers, t.capture.Follow, t.commitOften, t.giveUpOnOutage, t.feedAll)
 	}
 	err = beside(ctx, func(ctx context.Context) error {
 		output, err = t.do(ctx, request)

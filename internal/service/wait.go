@@ -15,7 +15,7 @@ const waitEvery = 250 * time.Millisecond
 // Wait blocks until a day's receipt is there, or ctx ends, and judges the named outputs, or all.
 func (s *Service) Wait(ctx context.Context, day string, names []string) (string, error) {
 	for began := time.Now(); ; {
-		receipt, err := s.receipt(ctx, day)
+		receipt, err := s.Receipt(ctx, day)
 		if err == nil {
 			for _, name := range names {
 				if !receipt.Mentions(name) {

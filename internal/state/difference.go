@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"daybook/internal/manifest"
@@ -43,7 +44,7 @@ func (f *Files) Compare(ctx context.Context, earlier, later At, schema *row.Sche
 	if err != nil {
 		return nil, err
 	}
-	d := &Difference{Removed: old, Added: current, identity: sharedIdentity(schemaAt(earlier.History, earlier.Seq), schema)}
+	d := &Difference{Removed: old, Added: current, identity: sharedIdentity(SchemaAt(earlier.History, earlier.Seq), schema)}
 	if _, d.same, err = f.match(ctx, d.Removed, d.Added, Positions(len(schema.Columns))); err != nil {
 		return nil, err
 	}
@@ -51,9 +52,9 @@ func (f *Files) Compare(ctx context.Context, earlier, later At, schema *row.Sche
 	return d, err
 }
 
-// schemaAt is the last schema before the first break after seq. The schemas between two breaks follow one
+// SchemaAt is the last schema before the first break after seq. The schemas between two breaks follow one
 // another, so it reads all their files, with the columns that were added meanwhile.
-func schemaAt(history *manifest.History, seq int64) *row.Schema {
+func SchemaAt(history *manifest.History, seq int64) *row.Schema {
 	for _, base := range history.Bases {
 		if base.Seq > seq && base.Break != "" {
 			return history.Schemas[base.SchemaBefore]
@@ -189,12 +190,29 @@ func (v *View) acrossBreaks(ctx context.Context, after, through int64, changes *
 	if err != nil {
 		return nil, err
 	}
-	rewritten := d.same
-	if !emptied {
-		if _, rewritten, err = v.files.match(ctx, Rows{changes}, d.same, v.Schema.Key); err != nil {
-			return nil, err
-		}
+	if emptied {
+		d.Changed, d.same = slices.Concat(d.Changed, d.same), nil
 	}
-	d.Changed = slices.Concat(d.Changed, rewritten)
-	return d, nil
+	if len(v.Schema.Key) == 0 {
+		return d, nil
+	}
+	// The journal still tells what two states cannot: which rows were written to the values they had, which were
+	// there before but outside the filter, and what a removed row last held.
+	latest, entered := changes.none(), changes.none()
+	passes := []pass{{rows: changes, identity: v.Schema.Key, withOps: true, visit: tallyByKey}}
+	err = v.files.join(ctx, changes.count(), passes, func(seen tallies) {
+		for _, t := range seen {
+			if t.final != 0 {
+				latest.keep.set(t.last)
+			}
+			if t.final != 0 && (t.first == row.Enter || t.first == row.DeleteUnseen) {
+				entered.keep.set(t.last)
+			}
+		}
+	})
+	_, rewritten, err1 := v.files.match(ctx, Rows{latest}, d.same, v.Schema.Key)
+	_, old, err2 := v.files.match(ctx, Rows{entered}, d.Added, v.Schema.Key)
+	lastValues, _, err3 := v.files.match(ctx, Rows{latest}, d.Removed, v.Schema.Key)
+	d.Changed, d.Removed = slices.Concat(d.Changed, rewritten, old), slices.Concat(d.Removed, lastValues)
+	return d, errors.Join(err, err1, err2, err3)
 }

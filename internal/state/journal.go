@@ -134,8 +134,8 @@ func (j *Journal) Evolve(schema *row.Schema) error {
 }
 
 // Follows reports whether rows stored under one schema, read under the next, keep their identity and are
-// what the source made of them.
-func Follows(old, next *row.Schema) bool {
+// what the source made of them. A column that old lacks must be new on the source: its ID is above oldColumns.
+func Follows(old, next *row.Schema, oldColumns int) bool {
 	if !slices.Equal(keyIDs(old), keyIDs(next)) {
 		return false
 	}
@@ -145,6 +145,8 @@ func Follows(old, next *row.Schema) bool {
 			if from := &old.Columns[j].Type; !reflect.DeepEqual(from, &column.Type) && !row.Widens(from, &column.Type) {
 				return false
 			}
+		} else if column.ID <= oldColumns {
+			return false
 		}
 	}
 	return true

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -93,8 +92,7 @@ func (u *Upkeep) Apply(history *manifest.History) {
 			return file.FirstSeq <= joined.LastSeq && joined.FirstSeq <= file.LastSeq
 		})
 	})
-	history.Journal = append(history.Journal, u.joined...)
-	slices.SortFunc(history.Journal, func(a, b manifest.File) int { return cmp.Compare(a.FirstSeq, b.FirstSeq) })
+	history.AddJournal(u.joined)
 	if u.base != nil {
 		history.Bases = slices.Insert(history.Bases, baseAt(history, u.base.Seq)+1, *u.base)
 	}

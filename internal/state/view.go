@@ -95,7 +95,7 @@ func (v *View) Start(ctx context.Context, seq int64) (Rows, time.Time, error) {
 // stateThen is State for a position that a break may divide from the view's schema. The rows are merged under
 // the schema of their own time, which has their key.
 func (v *View) stateThen(ctx context.Context, seq int64) (Rows, error) {
-	rows, err := v.files.View(v.history, schemaAt(v.history, seq)).State(ctx, seq)
+	rows, err := v.files.View(v.history, SchemaAt(v.history, seq)).State(ctx, seq)
 	for _, s := range rows {
 		s.view = v
 	}

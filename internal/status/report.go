@@ -78,8 +78,9 @@ type Output struct {
 
 // What a problem may be about, besides a table or a live output.
 const (
-	AboutSource = "source"
-	AboutLake   = "lake"
+	AboutSource  = "source"
+	AboutLake    = "lake"
+	AboutService = "service"
 )
 
 // Problem is something that is blocked or at risk, and what to do about it.
@@ -134,5 +135,7 @@ func tableOf(t *manifest.Table) Table {
 
 // Healthy reports whether the source and the lake are both within reach.
 func (r *Report) Healthy() bool {
-	return !slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Outage && (p.About == AboutSource || p.About == AboutLake) })
+	return !slices.ContainsFunc(r.Problems, func(p Problem) bool {
+		return p.Outage && slices.Contains([]string{AboutSource, AboutLake, AboutService}, p.About)
+	})
 }

@@ -21,16 +21,50 @@ import (
 // listedKeys is how many keys of each kind of difference are printed for a table.
 const listedKeys = 100
 
-var errEnough = errors.New("enough keys are listed")
+var (
+	errEnough   = errors.New("enough keys are listed")
+	errOutdated = errors.New("the checkpoint is outdated")
+)
 
-// State compares the named tables of a manifest, or all, with the source, and prints the result. Each table is
-// compared at one position of the log, so writes meanwhile cause no false alarm.
-func State(ctx context.Context, options capture.Options, m *manifest.Manifest, names []string, out io.Writer) error {
-	tables, err := m.Resolve(names)
+// Basis is a checkpoint to verify from.
+type Basis struct {
+	Options  capture.Options
+	Manifest *manifest.Manifest
+	// Outdated reports whether the lake's owner has since let go of the checkpoint, and perhaps of its files.
+	Outdated func() bool
+}
+
+// State compares the named tables, or all, with the source, and prints the result. Each table is compared at
+// one position of the log, so writes meanwhile cause no false alarm.
+func State(ctx context.Context, names []string, out io.Writer, newest func() (Basis, error)) error {
+	basis, err := newest()
 	if err != nil {
 		return err
 	}
-	verifier := capture.NewVerifier(options, m)
+	c := &comparison{out: out}
+	if c.left, err = basis.Manifest.Resolve(names); err != nil {
+		return err
+	}
+	for err = c.run(ctx, basis); errors.Is(err, errOutdated); {
+		if basis, err = newest(); err == nil {
+			err = c.run(ctx, basis)
+		}
+	}
+	if err != nil || len(c.differing) == 0 {
+		return err
+	}
+	return fault.With(fault.Inexact, fmt.Errorf("the kept state is not shown to equal the source; `daybook reread %s` mends it", strings.Join(c.differing, " ")))
+}
+
+type comparison struct {
+	out       io.Writer
+	left      []row.TableName
+	differing []string
+}
+
+func (c *comparison) run(ctx context.Context, basis Basis) error {
+	defer basis.Options.Files.Close()
+	verifier := capture.NewVerifier(basis.Options, basis.Manifest)
 	defer verifier.Close()
 	group, ctx := errgroup.WithContext(ctx)
 	following, stop := context.WithCancel(ctx)
@@ -40,15 +74,17 @@ func State(ctx context.Context, options capture.Options, m *manifest.Manifest, n
 		}
 		return nil
 	})
-	var differing []string
 	group.Go(func() error {
 		defer stop()
-		for _, table := range tables {
-			err := verifier.Verify(ctx, table, func(verdict *capture.Verdict) error {
-				if verdict.Difference == nil || !verdict.Difference.Empty() {
-					differing = append(differing, table.String())
+		for ; len(c.left) > 0; c.left = c.left[1:] {
+			err := verifier.Verify(ctx, c.left[0], func(verdict *capture.Verdict) error {
+				if verdict.Difference == nil && basis.Outdated() {
+					return errOutdated
 				}
-				return printVerdict(ctx, out, table, verdict)
+				if verdict.Difference == nil || !verdict.Difference.Empty() {
+					c.differing = append(c.differing, c.left[0].String())
+				}
+				return printVerdict(ctx, c.out, c.left[0], verdict)
 			})
 			if err != nil {
 				return err
@@ -56,10 +92,7 @@ func State(ctx context.Context, options capture.Options, m *manifest.Manifest, n
 		}
 		return nil
 	})
-	if err := group.Wait(); err != nil || len(differing) == 0 {
-		return err
-	}
-	return fault.With(fault.Inexact, fmt.Errorf("the kept state is not shown to equal the source; `daybook reread %s` mends it", strings.Join(differing, " ")))
+	return group.Wait()
 }
 
 func printVerdict(ctx context.Context, out io.Writer, table row.TableName, verdict *capture.Verdict) error {

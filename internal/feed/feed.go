@@ -1,0 +1,304 @@
+// Package feed drives one live output from the journal, exactly once: each table's first rows, then its changes,
+// from memory while it keeps up and from the journal's files when it is behind. Nothing waits for it.
+package feed
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"go.uber.org/zap"
+
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+	"daybook/internal/state"
+	"daybook/router"
+	"daybook/writers"
+)
+
+const (
+	// commitBytes is how much a feed that is behind sends between two commits.
+	commitBytes = 16 << 20
+	// refusalPause is how long a table's feed stays stopped before the refused event is tried again.
+	refusalPause = time.Minute
+)
+
+// ErrSuperseded means that a later owner of the lake has written to the output.
+var ErrSuperseded = errors.New("another process has taken over the output")
+
+// Options say what a feed delivers, and where to.
+type Options struct {
+	Output writers.Live
+	Router *router.Router
+	// Takes reports whether a table's output goes to this feed.
+	Takes func(*router.Output) bool
+	Tail  *Tail
+	Files *state.Files
+	Epoch int64
+	// Checkpoint gives the newest saved manifest, and WantCheckpoint asks for another soon.
+	Checkpoint     func() *manifest.Manifest
+	WantCheckpoint func()
+	Log            *zap.Logger
+}
+
+// Feed is run by one goroutine. Its Standing may be asked by any.
+type Feed struct {
+	options Options
+	log     *zap.Logger
+	wake    <-chan struct{}
+	board   board
+
+	// refusals outlast connections; the rest is learnt anew from the output at each.
+	refusals  map[row.TableName]refusal
+	positions map[string][]byte
+	m         *manifest.Manifest
+	lanes     map[row.TableName][]*lane
+	// reading is the lane whose files are being read.
+	reading *lane
+	// tailSeen is the number up to which the tail has been looked at.
+	tailSeen     int64
+	unsentBytes  int
+	unsentEvents int64
+	keep         []bool
+	spare        row.Batch
+}
+
+type refusal struct {
+	*writers.Refusal
+	retryAt time.Time
+}
+
+// New connects to nothing yet.
+func New(options Options) *Feed {
+	f := &Feed{options: options, log: options.Log, wake: options.Tail.subscribe(), refusals: map[row.TableName]refusal{}}
+	f.board.standing.Through = options.Checkpoint().LogTime
+	return f
+}
+
+// Run delivers until ctx ends, or with ErrSuperseded. It outwaits every failure of the output.
+func (f *Feed) Run(ctx context.Context) error {
+	defer func() { _ = f.options.Output.Close() }()
+	pace := backoff.NewExponentialBackOff()
+	pace.InitialInterval, pace.MaxInterval = 100*time.Millisecond, 5*time.Second
+	for {
+		err := f.deliver(ctx, pace.Reset)
+		if ctx.Err() != nil || errors.Is(err, ErrSuperseded) {
+			return err
+		}
+		if refused, is := errors.AsType[*writers.Refusal](err); is {
+			if earlier := f.refusals[refused.Source]; earlier.Refusal == nil || earlier.Reason != refused.Reason {
+				f.log.Error("a table's feed has stopped; the others go on", zap.Stringer("table", refused.Source), zap.Error(err))
+			}
+			f.refusals[refused.Source] = refusal{refused, time.Now().Add(refusalPause)}
+		} else if f.board.noteOutage(err) {
+			f.log.Warn("the output failed; retrying", zap.Error(err))
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pace.NextBackOff()):
+		}
+	}
+}
+
+// deliver is one connection to the output. It starts from what the output says it has.
+func (f *Feed) deliver(ctx context.Context, progressed func()) (err error) {
+	f.m, f.lanes, f.unsentBytes, f.unsentEvents = nil, map[row.TableName][]*lane{}, 0, 0
+	if f.positions, err = f.options.Output.Open(ctx); err != nil {
+		return err
+	}
+	if f.positions == nil {
+		f.positions = map[string][]byte{}
+	}
+	retry := time.NewTicker(refusalPause / 4)
+	defer retry.Stop()
+	for {
+		if err := f.round(ctx); err != nil {
+			return err
+		}
+		progressed()
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-f.wake:
+		case <-retry.C:
+		}
+	}
+}
+
+func (f *Feed) round(ctx context.Context) error {
+	if m := f.options.Checkpoint(); m != f.m {
+		if err := f.admit(m); err != nil {
+			return err
+		}
+	}
+	tail := f.options.Tail.after(math.MaxInt64)
+	for _, t := range f.m.Tables {
+		for _, l := range f.lanes[t.Name] {
+			l.limit = 0
+			if refused, is := f.refusals[l.table]; is && time.Now().Before(refused.retryAt) {
+				l.limit = max(refused.Version, l.Version+1)
+			}
+			if l.followsTail(tail) || l.FirstRows == nil && l.cursor >= finalSeq(f.m, t) || l.limit == l.Version+1 {
+				continue
+			}
+			if err := f.fromFiles(ctx, f.m, l); err != nil && !errors.Is(err, errLimit) {
+				return err
+			}
+		}
+	}
+	reached, err := f.fromTail(ctx)
+	if err == nil {
+		err = f.commit(ctx)
+	}
+	if err == nil {
+		f.post(reached)
+	}
+	return err
+}
+
+// followsTail reports whether the tail has all of the lane's changes that are still to deliver. A lane that must
+// stop inside a transaction reads files, where its place has a number that will last.
+func (l *lane) followsTail(tail *stretch) bool {
+	return l.FirstRows == nil && l.limit == 0 && l.cursor >= tail.floorOf(l.table)
+}
+
+// admit gives lanes to the tables of a checkpoint that have none, and takes those of tables that are gone.
+func (f *Feed) admit(m *manifest.Manifest) error {
+	earlier := f.lanes
+	f.m, f.lanes = m, map[row.TableName][]*lane{}
+	for _, t := range m.Tables {
+		route := f.options.Router.Route(t.Name, m.FoldsNames)
+		if route == nil || t.History == nil {
+			continue
+		}
+		f.lanes[t.Name] = nil
+		for _, output := range route.Outputs {
+			if !f.options.Takes(&output) {
+				continue
+			}
+			l, err := f.laneOf(t.Name, output.Name, earlier[t.Name])
+			if err != nil {
+				return err
+			}
+			if l.History != t.History.ID {
+				// First rows wait for a state that is exact, and was stored under the present config.
+				if t.Dropped || t.Fingerprint != route.Fingerprint || t.Doubt != nil && !t.Doubt.Recurring {
+					continue
+				}
+				l.start(m, t)
+			}
+			l.shardColumn = route.SourceColumn()
+			f.lanes[t.Name] = append(f.lanes[t.Name], l)
+		}
+	}
+	return nil
+}
+
+func (f *Feed) laneOf(table row.TableName, name string, earlier []*lane) (*lane, error) {
+	if i := slices.IndexFunc(earlier, func(l *lane) bool { return l.name == name }); i >= 0 {
+		return earlier[i], nil
+	}
+	l := &lane{key: fmt.Sprintf("%q.%q as %q", table.Database, table.Table, name), table: table, name: name}
+	if text := f.positions[l.key]; text != nil {
+		if err := json.Unmarshal(text, &l.position); err != nil || l.Format > positionFormat {
+			return nil, fault.Setupf("the output's position for %s is damaged, or is of a newer Daybook; upgrade, or give this instance another `name`", table)
+		}
+	}
+	if t := f.m.Table(table); l.Epoch > f.options.Epoch && l.History == t.History.ID {
+		return nil, ErrSuperseded
+	}
+	l.cursor, l.saved = l.Seq, l.Seq
+	return l, nil
+}
+
+// fromTail delivers the newest changes of the lanes that are not behind, in whole transactions. It gives the
+// tail's stretch if no lane is behind, and otherwise asks for the checkpoint that they need.
+func (f *Feed) fromTail(ctx context.Context) (*stretch, error) {
+	oldest, floor := f.tailSeen, f.options.Tail.after(math.MaxInt64).floor
+	for l := range f.allLanes {
+		if l != f.reading && l.FirstRows == nil && l.limit == 0 {
+			oldest = min(oldest, max(l.cursor, floor))
+		}
+	}
+	tail := f.options.Tail.after(oldest)
+	// A table that no checkpoint has yet may have been among what the tail has let go.
+	wanted := tail.floor > max(f.tailSeen, f.m.Seq)
+	current := map[*lane]bool{}
+	for _, segment := range tail.segments {
+		for _, e := range segment.entries {
+			lanes, known := f.lanes[e.table]
+			wanted = wanted || !known
+			for _, l := range lanes {
+				if l == f.reading || !current[l] && !l.followsTail(tail) {
+					continue
+				}
+				current[l] = true
+				if _, err := f.sendChanges(ctx, l, e.schema, f.seen(e.schema, e.rows), true); err != nil {
+					return nil, err
+				}
+				l.lastChange = max(l.lastChange, e.lastSeq())
+			}
+		}
+	}
+	f.tailSeen = tail.seq
+	reached := tail
+	for l := range f.allLanes {
+		switch floor := tail.floorOf(l.table); {
+		case l != f.reading && l.followsTail(tail):
+			if l.cursor = max(l.cursor, tail.seq); current[l] {
+				l.extend(tail.position, tail.lineage)
+			}
+		case l.limit != 0:
+			wanted = wanted || l.limit > l.Version+1 && f.m.Seq < tail.seq
+		default:
+			reached, wanted = nil, wanted || floor != held && floor > f.m.Seq
+		}
+	}
+	if wanted {
+		f.options.WantCheckpoint()
+	}
+	return reached, nil
+}
+
+func (f *Feed) allLanes(yield func(*lane) bool) {
+	for _, lanes := range f.lanes {
+		for _, l := range lanes {
+			if !yield(l) {
+				return
+			}
+		}
+	}
+}
+
+// commit makes what has been sent durable, with the positions that have moved.
+func (f *Feed) commit(ctx context.Context) error {
+	moved := map[string][]byte{}
+	for l := range f.allLanes {
+		// A position also follows the checkpoint over its last change, since retention will drop that change.
+		l.Seq = max(l.Seq, min(l.cursor, f.m.Seq))
+		if !l.dirty && (l.Seq == l.saved || l.lastChange <= l.saved) {
+			continue
+		}
+		l.Format, l.Epoch = positionFormat, f.options.Epoch
+		text, err := json.Marshal(&l.position)
+		if err != nil {
+			return err
+		}
+		moved[l.key], f.positions[l.key], l.saved, l.dirty = text, text, l.Seq, false
+	}
+	if len(moved) > 0 {
+		if err := f.options.Output.Commit(ctx, moved); err != nil {
+			return err
+		}
+	}
+	f.board.count(f.unsentEvents)
+	f.unsentBytes, f.unsentEvents = 0, 0
+	return nil
+}
