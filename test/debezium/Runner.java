@@ -1,0 +1,130 @@
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.debezium.engine.ChangeEvent;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.Header;
+import io.debezium.engine.format.JsonByteArray;
+import io.debezium.engine.format.KeyValueHeaderChangeEventFormat;
+import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
+import java.util.List;
+import java.util.Properties;
+import javax.management.ObjectName;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/**
+ * Runs Debezium's engine until standard input ends. The arguments are KEY=VALUE: the engine's properties,
+ * "producer." and a property of Kafka's producer, and "runner.print". It reports in lines of JSON.
+ */
+public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<byte[], byte[]>> {
+  private final boolean print;
+  private final KafkaProducer<byte[], byte[]> producer;
+  private long events;
+  private long firstNanos;
+
+  private Runner(boolean print, Properties producing) {
+    this.print = print;
+    producer = producing.isEmpty() ? null : new KafkaProducer<>(producing, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    Properties properties = new Properties();
+    Properties producing = new Properties();
+    for (String argument : arguments) {
+      String[] pair = argument.split("=", 2);
+      if (pair[0].startsWith("producer.")) {
+        producing.put(pair[0].substring("producer.".length()), pair[1]);
+      } else {
+        properties.put(pair[0], pair[1]);
+      }
+    }
+    Runner runner = new Runner(Boolean.parseBoolean(properties.getProperty("runner.print")), producing);
+    var format = KeyValueHeaderChangeEventFormat.of(JsonByteArray.class, JsonByteArray.class, JsonByteArray.class);
+    var engine = DebeziumEngine.create(format).using(properties).notifying(runner)
+        .using((success, message, error) -> {
+          if (!success) {
+            fail(new IllegalStateException(message, error));
+          }
+        }).build();
+    new Thread(engine).start();
+    Thread watcher = new Thread(() -> announceStreaming(properties.getProperty("topic.prefix")));
+    watcher.setDaemon(true);
+    watcher.start();
+
+    System.in.transferTo(OutputStream.nullOutputStream());
+    engine.close();
+    if (runner.producer != null) {
+      runner.producer.close();
+      runner.reportProgress();
+    }
+    System.exit(0);
+  }
+
+  @Override
+  public void handleBatch(List<ChangeEvent<byte[], byte[]>> batch,
+      DebeziumEngine.RecordCommitter<ChangeEvent<byte[], byte[]>> committer) throws InterruptedException {
+    if (events == 0) {
+      firstNanos = System.nanoTime();
+    }
+    for (ChangeEvent<byte[], byte[]> event : batch) {
+      if (print) {
+        print(event);
+      }
+      if (producer != null) {
+        produce(event);
+      }
+      committer.markProcessed(event);
+    }
+    committer.markBatchFinished();
+    if (!batch.isEmpty()) {
+      events += batch.size();
+      reportProgress();
+    }
+  }
+
+  private void produce(ChangeEvent<byte[], byte[]> event) {
+    var record = new ProducerRecord<>(event.destination(), event.key(), event.value());
+    for (Header<byte[]> header : event.<byte[]>headers()) {
+      record.headers().add(header.getKey(), header.getValue());
+    }
+    producer.send(record, (metadata, error) -> {
+      if (error != null) {
+        fail(error);
+      }
+    });
+  }
+
+  private static void print(ChangeEvent<byte[], byte[]> event) {
+    ObjectNode line = JsonNodeFactory.instance.objectNode();
+    ObjectNode headers = line.putObject("record").put("topic", event.destination())
+        .put("key", event.key()).put("value", event.value()).putObject("headers");
+    for (Header<byte[]> header : event.<byte[]>headers()) {
+      headers.put(header.getKey(), header.getValue());
+    }
+    System.out.println(line);
+  }
+
+  private void reportProgress() {
+    System.out.println("{\"progress\":{\"records\":" + events + ",\"elapsed\":" + (System.nanoTime() - firstNanos) + "}}");
+  }
+
+  private static void announceStreaming(String name) {
+    try {
+      var beans = ManagementFactory.getPlatformMBeanServer();
+      var metrics = new ObjectName("debezium.mysql:type=connector-metrics,context=streaming,server=" + name);
+      while (!beans.isRegistered(metrics) || !(Boolean) beans.getAttribute(metrics, "Connected")) {
+        Thread.sleep(100);
+      }
+      System.out.println("{\"streaming\":true}");
+    } catch (Exception error) {
+      fail(error);
+    }
+  }
+
+  private static void fail(Exception error) {
+    error.printStackTrace();
+    Runtime.getRuntime().halt(1);
+  }
+}

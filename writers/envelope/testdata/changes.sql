@@ -1,0 +1,18 @@
+SET sql_mode = 'ALLOW_INVALID_DATES';
+CREATE TEMPORARY TABLE copies SELECT * FROM every_type;
+UPDATE copies SET id = id + 10;
+INSERT INTO every_type SELECT * FROM copies ORDER BY id;
+UPDATE every_type SET words = 'changed' WHERE id = 2;
+DELETE FROM every_type WHERE id = 3;
+BEGIN;
+INSERT INTO required VALUES ('c', 2, 0, 0, 0, NULL);
+UPDATE required SET code = 'd', stock = 2 WHERE code = 'b';
+COMMIT;
+UPDATE uniquely SET note = NULL;
+DELETE FROM uniquely;
+INSERT INTO keyless VALUES ('two');
+UPDATE keyless SET note = 'three' WHERE note = 'two';
+DELETE FROM keyless WHERE note = 'one';
+TRUNCATE required;
+TRUNCATE keyless;
+INSERT INTO zz_end VALUES (1);
