@@ -31,6 +31,8 @@ lint:
 demo: build
 	go run ./test/demo bin/daybook
 
+-include deploy/package.mk
+
 services:
 	@test/services/control start
 

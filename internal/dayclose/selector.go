@@ -3,6 +3,7 @@ package dayclose
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -146,13 +147,18 @@ func (s *selector) writeLog(ctx context.Context) error {
 	for _, meta := range []int{state.OpColumn, state.SeqColumn, state.TimeColumn, state.GTIDColumn} {
 		positions = append(positions, s.view.Meta(meta))
 	}
+	names := maps.Clone(opNames)
+	if len(s.view.Schema.Key) == 0 {
+		// A row without a key is known by its values, so an update is a change of key.
+		names[row.Before], names[row.Update] = names[row.Delete], names[row.Insert]
+	}
 	var keep []bool
 	var spare row.Batch
 	return changes.Each(ctx, positions, func(batch *row.Batch) error {
 		keep = keep[:0]
 		s.added.Truncate(0)
 		for _, op := range batch.Columns[width].Ints {
-			name := opNames[row.Op(op)]
+			name := names[row.Op(op)]
 			if keep = append(keep, name != nil); name != nil {
 				s.added.Columns[0].AppendBytes(name)
 			}

@@ -51,7 +51,8 @@ func (s *Service) Verify(ctx context.Context, names []string, out io.Writer) err
 		}
 		options := s.options.Capture
 		options.Files = s.readOnlyFiles()
-		return verify.Basis{Options: options, Manifest: saved.Manifest, Outdated: func() bool { return s.thinnedOut(ctx, saved.ID) }}, nil
+		return verify.Basis{Options: options, Manifest: saved.Manifest, Watch: s.watchVerifier,
+			Outdated: func() bool { return s.thinnedOut(ctx, saved.ID) }}, nil
 	})
 }
 

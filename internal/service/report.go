@@ -52,6 +52,15 @@ func (s *Service) Report() *status.Report {
 	return &report
 }
 
+// Alive is when the service last showed that it is not stuck. Waiting out an outage, or as a standby, counts.
+// One transaction is applied in one step, so a huge one can hold this back for minutes.
+func (s *Service) Alive() time.Time {
+	if s.lakeOutage.Load() != nil {
+		return time.Now()
+	}
+	return time.Unix(0, s.alive.Load())
+}
+
 func outage(about string, err error) status.Problem {
 	return status.Problem{About: about, What: err.Error(), Outage: true, Remedy: "bring it back; Daybook keeps trying, and loses nothing meanwhile"}
 }
@@ -68,10 +77,10 @@ func (t *tenure) reportOften(ctx context.Context) error {
 	return nil
 }
 
-func (t *tenure) refreshReport() {
-	var report *status.Report
-	t.capture.Inspect(func(m *manifest.Manifest, condition capture.Condition) {
-		report = t.reportOf(m)
+// liveReport is how a capture stands. While it follows a source, sourceOutage is told why that is out of reach, or nil.
+func (s *Service) liveReport(c *capture.Capture, sourceOutage func(error)) (report *status.Report) {
+	c.Inspect(func(m *manifest.Manifest, condition capture.Condition) {
+		report = s.reportOf(m)
 		switch {
 		case !condition.Following:
 			report.Phase, condition.Lag = status.Connecting, lagOf(m)
@@ -85,9 +94,14 @@ func (t *tenure) refreshReport() {
 		report.LagSeconds, report.RetentionSeconds = condition.Lag.Seconds(), condition.Retention.Seconds()
 		report.Transactions, report.ChangedRows, report.ReadRows = condition.Transactions, condition.ChangedRows, condition.ReadRows
 		if condition.Following {
-			note(&t.sourceOutage, condition.Outage)
+			sourceOutage(condition.Outage)
 		}
 	})
+	return report
+}
+
+func (t *tenure) refreshReport() {
+	report := t.liveReport(t.capture, func(err error) { note(&t.sourceOutage, err) })
 	saved := t.saved.Load()
 	report.Running, report.Checkpoint, report.CheckpointTime = true, saved.ID, saved.Time
 	if err := t.sourceOutage.Load(); err != nil {
@@ -101,6 +115,14 @@ func (t *tenure) refreshReport() {
 		report.Problems = append(report.Problems, problem)
 	}
 	t.report.Store(report)
+	t.alive.Store(time.Now().UnixNano())
+}
+
+// watchVerifier lets Report show the progress of a verification.
+func (s *Service) watchVerifier(ctx context.Context, verifier *capture.Capture) {
+	for pause(ctx, reportEvery) {
+		s.report.Store(s.liveReport(verifier, func(error) {}))
+	}
 }
 
 func lagOf(m *manifest.Manifest) time.Duration {

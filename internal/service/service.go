@@ -48,6 +48,8 @@ type Service struct {
 	lakeOutage atomic.Pointer[error]
 	// report is the latest of this process's own. It is nil unless the process is running or waiting to.
 	report atomic.Pointer[status.Report]
+	// alive is when the report was last made anew, in Unix nanoseconds.
+	alive atomic.Int64
 	// failure is why the last tenure ended, until the next gets going.
 	failure atomic.Pointer[error]
 }
@@ -104,6 +106,7 @@ func (s *Service) Run(ctx context.Context) error {
 	pace, waiting := newPace(30*time.Second), false
 	for {
 		began := time.Now()
+		s.alive.Store(began.UnixNano())
 		err := s.own(ctx, true, (*tenure).serve)
 		delay := time.Second
 		switch {

@@ -131,10 +131,12 @@ func (t *tenure) resume(ctx context.Context, rereadOnGap bool) error {
 	}
 	t.capture = capture.New(options, saved.Manifest.Clone())
 	t.refreshReport()
-	if err := t.publish(ctx, saved.Manifest.Publications); err != nil {
-		return err
-	}
-	return t.owner.DropStages(ctx, nil)
+	return beside(ctx, func(ctx context.Context) error {
+		if err := t.publish(ctx, saved.Manifest.Publications); err != nil {
+			return err
+		}
+		return t.owner.DropStages(ctx, nil)
+	}, t.reportOften)
 }
 
 // serve is the work of `run`.

@@ -32,6 +32,8 @@ type Basis struct {
 	Manifest *manifest.Manifest
 	// Outdated reports whether the lake's owner has since let go of the checkpoint, and perhaps of its files.
 	Outdated func() bool
+	// Watch is shown the capture that does the work, for as long as ctx lasts.
+	Watch func(ctx context.Context, verifier *capture.Capture)
 }
 
 // State compares the named tables, or all, with the source, and prints the result. Each table is compared at
@@ -72,6 +74,10 @@ func (c *comparison) run(ctx context.Context, basis Basis) error {
 		if err := verifier.Follow(following); following.Err() == nil {
 			return err
 		}
+		return nil
+	})
+	group.Go(func() error {
+		basis.Watch(following, verifier)
 		return nil
 	})
 	group.Go(func() error {
