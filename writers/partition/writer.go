@@ -3,6 +3,7 @@ package partition
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,8 @@ type Options struct {
 	Scratch string
 	// FileBytes is the size at which the next file starts. 0 means 1 GB.
 	FileBytes int64
+	// Prefix is what a file's name has before its number, such as Sqoop's "part-m-". Empty means "part-".
+	Prefix string
 	// FirstPart is the number in the first file's name.
 	FirstPart int64
 	// Put takes each whole file, by its name within the folder. The content is valid during the call.
@@ -102,7 +105,7 @@ func (w *Writer) write(b *row.Batch) error {
 
 // name is that of the file that is open, or will be next.
 func (w *Writer) name() string {
-	return fmt.Sprintf("part-%05d%s", w.options.FirstPart+int64(len(w.summary.Files)), w.options.Format.Extension())
+	return fmt.Sprintf("%s%05d%s", cmp.Or(w.options.Prefix, "part-"), w.options.FirstPart+int64(len(w.summary.Files)), w.options.Format.Extension())
 }
 
 // startFile does nothing where a file is open.

@@ -1,0 +1,53 @@
+package text
+
+import (
+	"encoding/binary"
+	"io"
+	"slices"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zlib"
+
+	"daybook/writers/lzo"
+)
+
+// codec is a compression, with the extension by which Hadoop knows it.
+type codec struct {
+	extension string
+	open      func(io.Writer) io.WriteCloser
+}
+
+var codecs = map[string]codec{
+	"none":    {"", func(w io.Writer) io.WriteCloser { return plainWriter{w} }},
+	"gzip":    {".gz", func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) }},
+	"deflate": {".deflate", func(w io.Writer) io.WriteCloser { return zlib.NewWriter(w) }},
+	"lzo":     {".lzo", func(w io.Writer) io.WriteCloser { return lzo.NewWriter(w) }},
+	"snappy":  {".snappy", func(w io.Writer) io.WriteCloser { return &snappyWriter{to: w} }},
+}
+
+type plainWriter struct{ io.Writer }
+
+func (plainWriter) Close() error { return nil }
+
+// snappyWriter frames blocks as Hadoop's SnappyCodec does, which is not Snappy's own framing.
+type snappyWriter struct {
+	to    io.Writer
+	block []byte
+}
+
+func (w *snappyWriter) Write(p []byte) (int, error) {
+	const blockBytes, lengths = 192 << 10, 8 // even a block that grows fits Hadoop's buffer of 256 KiB
+	for raw := range slices.Chunk(p, blockBytes) {
+		w.block = slices.Grow(w.block[:0], lengths+snappy.MaxEncodedLen(len(raw)))[:lengths]
+		stored := snappy.Encode(w.block[lengths:cap(w.block)], raw)
+		binary.BigEndian.PutUint32(w.block, uint32(len(raw)))
+		binary.BigEndian.PutUint32(w.block[4:], uint32(len(stored)))
+		if _, err := w.to.Write(append(w.block, stored...)); err != nil {
+			return 0, err
+		}
+	}
+	return len(p), nil
+}
+
+func (*snappyWriter) Close() error { return nil }
