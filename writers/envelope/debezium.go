@@ -157,6 +157,8 @@ func snapshotMarker(event *writers.Event) string {
 		return "false"
 	case event.Last:
 		return "last_in_data_collection"
+	case event.Row == 0:
+		return "first_in_data_collection"
 	}
 	return "true"
 }

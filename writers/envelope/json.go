@@ -5,22 +5,26 @@ import (
 	"encoding/base64"
 	"math"
 	"strconv"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"daybook/internal/row"
 )
 
-// escapes has the spelling of each ASCII byte that JSON does not take as it is. They are those of Java's Jackson,
-// so that a key has the same bytes, and so the same partition, as the original tools give it.
+// escapes has the spelling of each ASCII byte that JSON does not take as it is.
 var escapes = func() (table [utf8.RuneSelf]string) {
-	const digits = "0123456789ABCDEF"
-	for b := range ' ' {
-		table[b] = `\u00` + string(digits[b>>4]) + string(digits[b&15])
+	for r := range ' ' {
+		table[r] = string(appendEscape(nil, r))
 	}
 	table['\b'], table['\t'], table['\n'], table['\f'], table['\r'] = `\b`, `\t`, `\n`, `\f`, `\r`
 	table['"'], table['\\'] = `\"`, `\\`
 	return table
 }()
+
+func appendEscape(dst []byte, unit rune) []byte {
+	const digits = "0123456789ABCDEF"
+	return append(dst, '\\', 'u', digits[unit>>12], digits[unit>>8&15], digits[unit>>4&15], digits[unit&15])
+}
 
 var plain = func() (table [256]bool) {
 	for b, escape := range escapes {
@@ -29,23 +33,32 @@ var plain = func() (table [256]bool) {
 	return table
 }()
 
-// appendString appends a JSON string, with U+FFFD for each byte that is not UTF-8.
+// appendString appends a JSON string, with U+FFFD for each byte that is not UTF-8. It escapes what Java's Jackson
+// does, so that a key has the same bytes, and so the same partition, as Debezium gives it.
 func appendString(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	start := 0
-	for i := 0; i < len(text); i++ {
-		b := text[i]
-		if plain[b] {
+	for i := 0; i < len(text); {
+		if plain[text[i]] {
+			i++
 			continue
 		}
-		escape := "\uFFFD"
-		if b < utf8.RuneSelf {
-			escape = escapes[b]
-		} else if _, size := utf8.DecodeRune(text[i:]); size > 1 {
-			i += size - 1
+		r, size := utf8.DecodeRune(text[i:])
+		if size == 2 || size == 3 {
+			i += size
 			continue
 		}
-		dst, start = append(append(dst, text[start:i]...), escape...), i+1
+		switch dst = append(dst, text[start:i]...); {
+		case r < utf8.RuneSelf:
+			dst = append(dst, escapes[r]...)
+		case size == 1:
+			dst = utf8.AppendRune(dst, utf8.RuneError)
+		default:
+			high, low := utf16.EncodeRune(r)
+			dst = appendEscape(appendEscape(dst, high), low)
+		}
+		i += size
+		start = i
 	}
 	return append(append(dst, text[start:]...), '"')
 }

@@ -13,6 +13,8 @@ DELETE FROM uniquely;
 INSERT INTO keyless VALUES ('two');
 UPDATE keyless SET note = 'three' WHERE note = 'two';
 DELETE FROM keyless WHERE note = 'one';
+DELETE FROM typed_key;
+/*!90000 UPDATE vectors SET embedding = TO_VECTOR('[1e-10]') WHERE id = 1 */;
 TRUNCATE required;
 TRUNCATE keyless;
 INSERT INTO zz_end VALUES (1);

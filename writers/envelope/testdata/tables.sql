@@ -1,4 +1,4 @@
-SET sql_mode = 'ALLOW_INVALID_DATES';
+SET sql_mode = 'ALLOW_INVALID_DATES', time_zone = '+00:00';
 CREATE TABLE every_type (
   id INT PRIMARY KEY,
   flag BOOLEAN, tiny TINYINT, small SMALLINT, medium MEDIUMINT, regular INT, big BIGINT,
@@ -12,7 +12,7 @@ CREATE TABLE every_type (
   instant TIMESTAMP NULL, instant3 TIMESTAMP(3) NULL, instant6 TIMESTAMP(6) NULL, annum YEAR,
   choice ENUM('small','large','a,b'), choices SET('a','b','c'), document JSON,
   spot POINT, shape GEOMETRY, line LINESTRING
-);
+) CHARSET utf8mb4;
 INSERT INTO every_type (id) VALUES (1);
 INSERT INTO every_type VALUES
   (2, 1, 127, 32767, 8388607, 2147483647, 9223372036854775807, 255, 65535, 16777215, 4294967295, 9223372036854775807,
@@ -38,6 +38,7 @@ INSERT INTO every_type VALUES
    '2020-06-14 08:00:00', '2020-06-14 08:00:00.12', '2020-06-14 08:00:00.12', 0,
    'a,b', 'b', 'null', NULL, ST_GeomFromText('POINT(0 0)'), NULL);
 INSERT INTO every_type (id, day, wall, wall6, instant, choice) VALUES (5, 0, 0, 0, 0, 'none of them');
+INSERT INTO every_type (id, day, wall, wall3) VALUES (6, '0001-01-01', '0001-01-01', '1582-10-10');
 
 CREATE TABLE required (
   code VARCHAR(10), part INT, day DATE NOT NULL, wall DATETIME NOT NULL, instant TIMESTAMP NOT NULL, stock INT DEFAULT 7,
@@ -46,6 +47,13 @@ CREATE TABLE required (
 INSERT INTO required VALUES ('a', 1, 0, 0, 0, NULL), ('b', 1, '2020-06-14', '2020-06-14', '2020-06-14', 1);
 CREATE TABLE uniquely (serial BIGINT NOT NULL UNIQUE, note TEXT);
 INSERT INTO uniquely VALUES (1, 'one');
+CREATE TABLE typed_key (
+  words VARCHAR(20), money DECIMAL(10,2), day DATE, wall DATETIME(6), bytes VARBINARY(4), choice ENUM('x'), twice DOUBLE,
+  PRIMARY KEY (words, money, day, wall, bytes, choice, twice)
+) CHARSET utf8mb4;
+INSERT INTO typed_key VALUES (CONCAT('<订单/😀>', x'1b7f'), -1.5, '2020-02-29', '2020-03-01 01:02:03.4', x'ff', 'x', 1e7);
 CREATE TABLE keyless (note TEXT);
 INSERT INTO keyless VALUES ('one');
+/*!90000 CREATE TABLE vectors (id INT PRIMARY KEY, embedding VECTOR(3)) */;
+/*!90000 INSERT INTO vectors VALUES (1, TO_VECTOR('[1.5, -2, 0.1]')), (2, NULL) */;
 CREATE TABLE zz_end (id INT PRIMARY KEY);
