@@ -23,6 +23,8 @@ type debezium struct {
 	keyOpening, valueOpening, closing string
 	// The parts of source that do not change.
 	sourceStart, database, table string
+	// starts has the place of each member of before, and then their end.
+	starts []int
 }
 
 func newDebezium(e *Encoder, stream *writers.Stream, schemas bool) dialect {
@@ -96,9 +98,7 @@ func (d *debezium) emitDelete(rows *row.Batch, event *writers.Event, emit func(*
 }
 
 func (d *debezium) emitChange(rows *row.Batch, event *writers.Event, op byte, before, after int, emit func(*Record) error) error {
-	dst := append(d.value[:0], d.valueOpening...)
-	dst = d.valueFields.appendObject(append(dst, `{"before":`...), rows, before)
-	dst = d.valueFields.appendObject(append(dst, `,"after":`...), rows, after)
+	dst := d.appendImages(append(d.value[:0], d.valueOpening...), rows, before, after)
 	dst = d.appendSource(dst, event)
 	dst = append(append(dst, `,"transaction":null,"op":"`...), op)
 	var buffer [20]byte
@@ -114,6 +114,32 @@ func (d *debezium) emitChange(rows *row.Batch, event *writers.Event, op byte, be
 		d.record.Headers = append(d.record.Headers, Header{datesHeader, closeWith(d.originals, '}')})
 	}
 	return emit(&d.record)
+}
+
+// appendImages spells a value only once where both images have it.
+func (d *debezium) appendImages(dst []byte, rows *row.Batch, before, after int) []byte {
+	list := d.valueFields
+	if before == writers.NoRow || after == writers.NoRow {
+		dst = list.appendObject(append(dst, `{"before":`...), rows, before)
+		return list.appendObject(append(dst, `,"after":`...), rows, after)
+	}
+	dst = append(dst, `{"before":{`...)
+	d.starts = append(d.starts[:0], len(dst))
+	for f := range list {
+		dst = list[f].appendMember(dst, &rows.Columns[list[f].position], before)
+		d.starts = append(d.starts, len(dst))
+	}
+	// The last comma of before is copied too, so it becomes a brace only at the end.
+	lastComma, same := len(dst)-1, 0
+	dst = append(dst, `,"after":{`...)
+	for f := range list {
+		if v := &rows.Columns[list[f].position]; !v.Equal(before, after) {
+			dst, same = list[f].appendMember(append(dst, dst[d.starts[same]:d.starts[f]]...), v, after), f+1
+		}
+	}
+	dst = append(dst, dst[d.starts[same]:lastComma+1]...)
+	dst[lastComma] = '}'
+	return closeWith(dst, '}')
 }
 
 // stamps spells an instant in milliseconds, microseconds and nanoseconds since 1970.

@@ -43,6 +43,10 @@ func appendString(dst, text []byte) []byte {
 			i++
 			continue
 		}
+		if text[i]-0xE1 < 0xED-0xE1 && i+2 < len(text) && text[i+1]>>6 == 2 && text[i+2]>>6 == 2 {
+			i += 3 // most of Chinese, Japanese and Korean
+			continue
+		}
 		r, size := utf8.DecodeRune(text[i:])
 		if size == 2 || size == 3 {
 			i += size

@@ -131,7 +131,7 @@ func spelled(spell speller, value []byte) string {
 
 func TestStringsReadBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	pieces := []string{"a", `"`, `\`, "\x00", "\x1f", "\n", "\x7f", "é", "订", "😀", "\uFFFD", "\xff", "\xf0\x9f", "\xed\xa0\x80"}
+	pieces := []string{"a", `"`, `\`, "\x00", "\x1f", "\n", "\x7f", "é", "订", "😀", "\uFFFD", "\xff", "\xf0\x9f", "\xe8", "\xae", "\xed\xa0\x80"}
 	for range 5000 {
 		var text, got string
 		for range random.IntN(8) {
