@@ -1,0 +1,99 @@
+package service_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/checkpoint"
+	"daybook/internal/calendar"
+	"daybook/internal/capture"
+	"daybook/internal/dayclose"
+	"daybook/internal/service"
+	"daybook/internal/source"
+	"daybook/internal/store"
+	"daybook/router"
+	"daybook/test/mysqltest"
+	"daybook/test/oracle"
+	"daybook/writers/parquet"
+)
+
+// shop is a database with a keyed and a keyless table.
+type shop struct {
+	server   *mysqltest.Server
+	database string
+}
+
+func newShop(t *testing.T, server *mysqltest.Server) *shop {
+	s := &shop{server, server.NewDatabase(t)}
+	s.exec(t, `CREATE TABLE orders (id INT PRIMARY KEY, state VARCHAR(9)); CREATE TABLE visits (page VARCHAR(9));
+		INSERT INTO orders VALUES (1, 'new'), (2, 'new'), (3, 'new'); INSERT INTO visits VALUES ('home'), ('home'), ('cart');`)
+	return s
+}
+
+func (s *shop) exec(t *testing.T, script string) { s.server.Exec(t, s.database, script) }
+
+func (s *shop) rows(t *testing.T, table, where string) oracle.Table {
+	return oracle.Select(t, s.server.DB, oracle.Query{Database: s.database, Table: table, Where: where})
+}
+
+// options has both tables land in full, and orders also as `changed`. Only commands save checkpoints.
+func (s *shop) options(t *testing.T, direct store.Store) service.Options {
+	days, err := calendar.New(calendar.Options{})
+	must(t, err)
+	format, err := parquet.NewFormat(parquet.Options{})
+	must(t, err)
+	routes := router.New(router.Options{Zone: time.UTC, Rules: []router.Rule{
+		{Database: s.database, Match: "*", Output: router.Output{Name: "{table}", Strategy: router.Full, Lake: true}},
+		{Database: s.database, Match: "orders", Also: true, Output: router.Output{Name: "changed", Strategy: router.Changed, Lake: true}},
+	}})
+	log, scratch := zap.NewNop(), t.TempDir()
+	return service.Options{Name: "default", Direct: direct, Manual: true, Log: log, Scratch: scratch,
+		CheckpointInterval: time.Hour, Lease: time.Hour, MergeBytes: 1 << 20,
+		Close: dayclose.Options{Router: routes, Calendar: days, Format: format, Path: "{table}/{day}", KeepDays: 1, Scratch: scratch, Workers: 1, Log: log},
+		Capture: capture.Options{Router: routes, Scratch: scratch, Workers: 1, QueueBytes: 1 << 20, BufferBytes: 1 << 20, SpoolBytes: 1 << 30, Log: log,
+			Source: source.Options{Address: s.server.Address(), User: mysqltest.User, Password: mysqltest.Password, Log: log}},
+	}
+}
+
+func open(t *testing.T, options service.Options) *service.Service {
+	s, err := service.Open(t.Context(), options)
+	must(t, err)
+	return s
+}
+
+func disk(t *testing.T, root string) store.Store {
+	direct, err := store.Direct(store.Options{Root: root, Volatile: true})
+	must(t, err)
+	return direct
+}
+
+// do runs a request to its end, on a sound disk.
+func (s *shop) do(t *testing.T, root string, request checkpoint.Request) {
+	t.Helper()
+	_, err := open(t, s.options(t, disk(t, root))).Do(t.Context(), request)
+	must(t, err)
+}
+
+func closing(day string) checkpoint.Request {
+	return checkpoint.Request{Command: service.Sync, Day: day}
+}
+
+// expireLeases stands for the end of the process, which here lives on.
+func expireLeases(t *testing.T, root string) {
+	leases, err := filepath.Glob(filepath.Join(root, "_daybook/default/epochs/*/lease.json"))
+	must(t, err)
+	for _, lease := range leases {
+		must(t, os.Remove(lease))
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
