@@ -78,11 +78,9 @@ func (r *round) replay(t *testing.T, day, table string, log, before, now oracle.
 		case "insert":
 			held[id], fits = append(old, row), table == "visits" || len(old) == 0
 			fits = fits && (table != "ledger" || row[2].Text == "0")
-		case "update": // Without a key, all rows of that id are updated, one by one.
-			i := slices.IndexFunc(old, func(o oracle.Row) bool { return number(t, o[1]) < number(t, row[1]) })
-			if fits = i >= 0 && (table != "ledger" || number(t, row[2]) == number(t, old[i][2])+1); fits {
-				old[i] = row
-			}
+		case "update":
+			held[id], fits = []oracle.Row{row}, len(old) == 1 && number(t, row[1]) > number(t, old[0][1])
+			fits = fits && (table != "ledger" || number(t, row[2]) == number(t, old[0][2])+1)
 		case "delete":
 			i := slices.IndexFunc(old, func(o oracle.Row) bool { return slices.Equal(o, row) })
 			if fits = i >= 0; fits {

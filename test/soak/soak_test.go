@@ -98,7 +98,7 @@ func (r *round) run(t *testing.T) {
 		day := date.Format(time.DateOnly)
 		if before != nil && r.random.IntN(2) == 0 {
 			r.rereads++
-			r.do(t, 4, "reread", "accounts", "visits", "prices")
+			r.do(t, 4, "reread", "--all")
 		}
 		for range 2 + r.random.IntN(5) {
 			r.injectOne(t)
@@ -118,6 +118,11 @@ func (r *round) run(t *testing.T) {
 	}
 	r.awaitOwner(t)
 	r.service.Stop(t)
+	for line := range strings.Lines(r.daybook.Log()) {
+		if strings.Contains(line, `"level":"error"`) {
+			t.Logf("outlived: %.400s", line)
+		}
+	}
 	if found := r.daybook.Run(t, "checkpoints", "--check", "--json").Stdout; strings.Contains(found, `"damage"`) {
 		t.Errorf("a kept checkpoint cannot be restored:\n%s", found)
 	}
@@ -150,8 +155,9 @@ func (r *round) tend(t *testing.T) {
 			r.wanted = nil
 		case result.Code > 1 || r.failures > 20:
 			t.Fatalf("%v exited %d:\n%s", r.wanted, result.Code, result.Stderr)
-		default:
+		case result.Code == 1:
 			r.failures++
+			t.Logf("%v exited 1: %s", r.wanted, result.Stderr[max(0, len(result.Stderr)-300):])
 		}
 		r.command = nil
 	}

@@ -13,8 +13,8 @@ import (
 	"daybook/test/oracle"
 )
 
-// Every write gives a row a new stamp, so the stamps alone tell which rows a day has changed. The ledger is never
-// read again, so its changelog must show each revision of each row.
+// Every write gives a row a new stamp, so the stamps alone tell which rows a day has changed. The ledger's
+// changelog must show each revision of each row.
 const schema = `
 CREATE TABLE accounts (id INT PRIMARY KEY, stamp BIGINT NOT NULL, memo VARCHAR(300));
 CREATE TABLE ledger (id INT PRIMARY KEY, stamp BIGINT NOT NULL, revision INT NOT NULL DEFAULT 0);
