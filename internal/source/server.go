@@ -38,6 +38,8 @@ type Info struct {
 	GTIDs    bool
 	// LowerCaseNames is lower_case_table_names.
 	LowerCaseNames int
+	// DefaultEngine is default_storage_engine.
+	DefaultEngine string
 }
 
 // MySQLSince reports whether the server is MySQL of this version or a later one.
@@ -102,7 +104,7 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 func (s *Server) Close() { s.control.Close() }
 
 func (c *Conn) identify() (Info, error) {
-	v, err := c.variables("version", "server_uuid", "server_id", "gtid_mode", "lower_case_table_names")
+	v, err := c.variables("version", "server_uuid", "server_id", "gtid_mode", "lower_case_table_names", "default_storage_engine")
 	if err != nil {
 		return Info{}, err
 	}
@@ -112,6 +114,7 @@ func (c *Conn) identify() (Info, error) {
 		ServerID:       uint32(number(v["server_id"])),
 		GTIDs:          v["gtid_mode"] == "ON",
 		LowerCaseNames: int(number(v["lower_case_table_names"])),
+		DefaultEngine:  v["default_storage_engine"],
 	}
 	if _, err := fmt.Sscanf(v["version"], "%d.%d.%d", &info.Version[0], &info.Version[1], &info.Version[2]); err != nil {
 		return Info{}, fault.Setupf("the source's version %q is not one of MySQL or MariaDB", v["version"])

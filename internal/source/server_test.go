@@ -103,7 +103,8 @@ func (f fixture) testInfo(t *testing.T) {
 	if f.mysql.Version == "mariadb" {
 		identity = "SELECT @@server_id"
 	}
-	want := Info{MariaDB: f.mysql.Version == "mariadb", Version: f.Info.Version, Identity: f.text(t, identity), ServerID: 1, GTIDs: true}
+	want := Info{MariaDB: f.mysql.Version == "mariadb", Version: f.Info.Version, Identity: f.text(t, identity), ServerID: 1, GTIDs: true,
+		DefaultEngine: "InnoDB"}
 	v := f.Info.Version
 	if f.Info != want || !strings.HasPrefix(f.text(t, "SELECT VERSION()"), fmt.Sprintf("%d.%d.%d", v[0], v[1], v[2])) {
 		t.Errorf("got %+v", f.Info)
