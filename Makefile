@@ -4,7 +4,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # The packages whose tests start a MySQL server.
 SERVER_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep '\[.*daybook/test/mysqltest' | cut -d' ' -f1)
 
-.PHONY: build test test-servers soak lint demo services services-stop
+.PHONY: build test test-servers soak bench lint demo services services-stop
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/daybook ./cmd/daybook
@@ -22,6 +22,10 @@ test-servers: services
 # FAULTS sets the length of the run, and DAYBOOK_SOAK_SEED repeats one.
 soak: services
 	. .services/env && DAYBOOK_SOAK_FAULTS=$${FAULTS:-1000} go test -count 1 -timeout 0 -v ./test/soak
+
+# BENCH picks some: Peers, Growth, ManyTables or Latency.
+bench: services build
+	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 0 -v ./test/bench/...
 
 lint:
 	test/services/install golangci-lint

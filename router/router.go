@@ -127,6 +127,16 @@ func (r *Router) shadowsSecrets(name row.TableName, foldsNames bool) bool {
 	return original == nil || original.NamesColumns()
 }
 
+// LakeOutputs names the outputs that get partitions.
+func (r *Route) LakeOutputs() (names []string) {
+	for _, output := range r.Outputs {
+		if output.Lake {
+			names = append(names, output.Name)
+		}
+	}
+	return names
+}
+
 // SourceColumn is the name of the added column that tells merged shards apart, or "".
 func (r *Route) SourceColumn() string { return r.shape.SourceColumn }
 

@@ -157,7 +157,7 @@ func (c *Capture) cut(day string, at time.Time) (*manifest.Cut, error) {
 			t.Doubt.Crossed = true
 		}
 		if share.Missing == "" {
-			t.OpenAfter, t.HadFirstDay, t.Inexact = cut.Seq, true, ""
+			t.OpenAfter, t.HadFirstDay, t.Inexact, t.Landed = cut.Seq, true, "", t.Outputs
 		}
 	}
 	c.m.Cuts = append(c.m.Cuts, cut)

@@ -151,7 +151,9 @@ func (c *Capture) fit(l *link, skipGap bool) error {
 }
 
 func (c *Capture) configure(t *table) error {
-	t.route = c.route(t.Name)
+	if t.route = c.route(t.Name); t.route != nil {
+		t.Outputs = t.route.LakeOutputs()
+	}
 	switch {
 	case t.route == nil:
 		if t.Fingerprint != "" {

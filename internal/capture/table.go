@@ -65,7 +65,7 @@ func (c *Capture) track(name row.TableName) *table {
 	}
 	t := &table{Table: &manifest.Table{Name: name, Dropped: true}, route: c.route(name)}
 	if t.route != nil {
-		t.Fingerprint = t.route.Fingerprint
+		t.Fingerprint, t.Outputs = t.route.Fingerprint, t.route.LakeOutputs()
 	}
 	i, _ := c.m.Place(name)
 	c.m.Tables, c.tables[name] = slices.Insert(c.m.Tables, i, t.Table), t

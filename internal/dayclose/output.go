@@ -55,8 +55,9 @@ func (c *Closer) outputs(m *manifest.Manifest, cut *manifest.Cut) []*output {
 				folders[o.name]++
 			}
 			part := &member{CutTable: share, Output: routed, history: table.History, through: cut.Seq}
-			if !share.First || share.Created || !c.SkipFirstDay {
-				part.selection = routed.Selects(share.First || share.Missing != "" && !table.HadFirstDay)
+			part.First = share.First || slices.Contains(share.NewOutputs, routed.Name)
+			if !part.First || share.Created || !c.SkipFirstDay {
+				part.selection = routed.Selects(part.First || share.Missing != "" && !table.HadFirstDay)
 			}
 			o.members = append(o.members, part)
 		}

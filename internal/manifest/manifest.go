@@ -91,6 +91,8 @@ type CutTable struct {
 	First bool `json:"first,omitempty"`
 	// Created marks the first day of a table that has no earlier history.
 	Created bool `json:"created,omitempty"`
+	// NewOutputs names the outputs that have their first day although the table has had its own.
+	NewOutputs []string `json:"new_outputs,omitempty"`
 	// Inexact says why the rows may differ from the source's at the cut.
 	Inexact string `json:"inexact,omitempty"`
 	// Missing says why the table has no partition.
@@ -233,6 +235,11 @@ func (m *Manifest) OpenCut(day string) *Cut {
 		default:
 			share.After, share.Schema, share.Inexact = t.OpenAfter, t.History.Schema, t.Inexact
 			share.First, share.Created = !t.HadFirstDay, !t.HadFirstDay && t.Created
+			for _, name := range t.Outputs {
+				if t.HadFirstDay && !slices.Contains(t.Landed, name) {
+					share.NewOutputs = append(share.NewOutputs, name)
+				}
+			}
 			if t.Doubt != nil {
 				share.Inexact = t.Doubt.Reason
 			}

@@ -40,6 +40,9 @@ type Table struct {
 	OpenAfter int64 `json:"open_after,omitempty"`
 	// HadFirstDay is set by the first cut that includes the table.
 	HadFirstDay bool `json:"had_first_day,omitempty"`
+	// Outputs names the table's outputs in the lake, and Landed those that it had at its last cut.
+	Outputs []string `json:"outputs,omitempty"`
+	Landed  []string `json:"landed,omitempty"`
 	// Created marks a table that the log has followed since its CREATE TABLE.
 	Created bool `json:"created,omitempty"`
 	// MendingAfter is set while a re-read's difference is worked out. The journal is final only up to it.

@@ -194,7 +194,11 @@ func (v *View) acrossBreaks(ctx context.Context, after, through int64, changes *
 		d.Changed, d.same = slices.Concat(d.Changed, d.same), nil
 	}
 	if len(v.Schema.Key) == 0 {
-		return d, nil
+		written := changes.none()
+		err := v.classifyMultiset(ctx, changes, changes.none(), written, changes.none())
+		_, rewritten, matchErr := v.files.match(ctx, Rows{written}, d.same, Positions(len(v.Schema.Columns)))
+		d.Changed = slices.Concat(d.Changed, rewritten)
+		return d, errors.Join(err, matchErr)
 	}
 	// The journal still tells what two states cannot: which rows were written to the values they had, which were
 	// there before but outside the filter, and what a removed row last held.
