@@ -56,21 +56,16 @@ func (f *fileFormat) column(source *row.Column) (c column, err error) {
 
 func (f *fileFormat) speller(t row.Type) (speller, error) {
 	asMySQL := func(dst []byte, v *row.Vector, i int) ([]byte, outcome) { return row.AppendText(dst, &t, v, i), exact }
+	if f.IsBoolean(&t) {
+		return spellBoolean, nil
+	}
 	switch t.Kind {
-	case row.Int:
-		if t.Name == "tinyint" && t.Length == 1 && !f.TinyIntAsNumber {
-			return spellBoolean, nil
-		}
+	case row.Int, row.Decimal:
 		return asMySQL, nil
 	case row.Year:
 		t.Kind = row.Int
 		return asMySQL, nil
-	case row.Decimal:
-		return asMySQL, nil
 	case row.Bit:
-		if t.Length == 1 {
-			return spellBoolean, nil
-		}
 		return func(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
 			var bits [8]byte
 			binary.BigEndian.PutUint64(bits[:], uint64(v.Ints[i]))
@@ -111,6 +106,11 @@ func (f *fileFormat) speller(t row.Type) (speller, error) {
 		return func(dst []byte, v *row.Vector, i int) ([]byte, outcome) { return appendHex(dst, v.Bytes(i)), exact }, nil
 	}
 	return nil, fmt.Errorf("its type %q is not supported", t.Name)
+}
+
+// IsBoolean reports whether values of a type are spelled true and false.
+func (o *Options) IsBoolean(t *row.Type) bool {
+	return t.Length == 1 && (t.Kind == row.Bit || t.Name == "tinyint" && !o.TinyIntAsNumber)
 }
 
 // spellBoolean takes for true what MySQL's JDBC driver does.

@@ -1,0 +1,164 @@
+package verify
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"compress/gzip"
+	"compress/zlib"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"path"
+	"strconv"
+	"strings"
+
+	"daybook/internal/dayclose"
+	"daybook/internal/fault"
+	"daybook/internal/row"
+	"daybook/internal/store"
+	"daybook/writers/lzo"
+	"daybook/writers/partition"
+	"daybook/writers/text"
+)
+
+// theirs is where another tool keeps its files.
+type theirs struct {
+	store.Store
+	root string
+	// template gives a table's folder under the root. It is empty where the root is that folder.
+	template string
+}
+
+// openTheirs takes a path with placeholders, the folder of the one table, or a root laid out as the lake is.
+func (d *Day) openTheirs(ctx context.Context) (*theirs, error) {
+	t := &theirs{root: d.Against.Root}
+	for _, placeholder := range []string{"{database}", "{table}", "{day}", "{time}"} {
+		if at := strings.Index(t.root, placeholder); at >= 0 {
+			end := strings.LastIndexByte(t.root[:at], '/') + 1
+			t.root, t.template = d.Against.Root[:end], d.Against.Root[end:]
+		}
+	}
+	options := d.Against
+	options.Root = t.root
+	var err error
+	if t.Store, err = store.Open(ctx, options); err != nil {
+		return nil, err
+	}
+	files, err := t.files(ctx, ".")
+	switch holdsParts := len(files) > 0 && t.template == ""; {
+	case errors.Is(err, fs.ErrNotExist):
+		err = fault.Setupf("there is no folder %s to compare with", t.root)
+	case err != nil:
+	case t.template == "" && t.has(ctx, strings.SplitN(partition.Folder(d.Path, d.Layouts[0].Names), "/", 2)[0]), t.template == "" && !holdsParts:
+		t.template = d.Path
+	case len(d.Layouts) > 1 && !strings.Contains(t.template, "{table}"):
+		err = fault.Setupf("%s is one table's folder: name that table, or put {table} in the path", d.Against.Root)
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+func (t *theirs) has(ctx context.Context, folder string) bool {
+	entry, err := t.Stat(ctx, folder)
+	return err == nil && entry.IsDir
+}
+
+// files lists a folder's files of rows, which as in Hadoop are those that are not hidden.
+func (t *theirs) files(ctx context.Context, folder string) ([]string, error) {
+	entries, err := t.List(ctx, folder)
+	var files []string
+	for _, entry := range entries {
+		if !entry.IsDir && !strings.ContainsAny(entry.Name[:1], "._") && !strings.HasSuffix(entry.Name, ".lzo.index") {
+			files = append(files, path.Join(folder, entry.Name))
+		}
+	}
+	return files, err
+}
+
+// errNoFiles keeps a folder that is missing or empty from passing for a day without rows.
+var errNoFiles = errors.New("there are no files")
+
+// eachRow visits the lines of a table's files.
+func (t *theirs) eachRow(ctx context.Context, l *dayclose.Layout, visit func(line []byte) error) error {
+	folder := path.Join(".", partition.Folder(t.template, l.Names))
+	files, err := t.files(ctx, folder)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(files) == 0 {
+		return fmt.Errorf("%w in %s/%s", errNoFiles, strings.TrimRight(t.root, "/"), folder)
+	}
+	for i := 0; i < len(files) && err == nil; i++ {
+		if err = t.eachRowOf(ctx, files[i], visit); err != nil {
+			err = fmt.Errorf("reading %s: %w", files[i], err)
+		}
+	}
+	return err
+}
+
+func (t *theirs) eachRowOf(ctx context.Context, name string, visit func(line []byte) error) error {
+	file, err := t.Open(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	var content io.Reader = bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 1<<20)
+	switch extension := path.Ext(name); extension {
+	case ".gz":
+		content, err = gzip.NewReader(content)
+	case ".deflate":
+		content, err = zlib.NewReader(content)
+	case ".bz2":
+		content = bzip2.NewReader(content)
+	case ".lzo":
+		content, err = lzo.NewReader(content)
+	case ".parquet", ".avro", ".orc", ".snappy", ".lzo_deflate", ".lz4", ".zst":
+		err = fault.Setupf("%s files cannot be compared: only text can, plain or as .gz, .lzo, .deflate or .bz2", extension)
+	}
+	if err != nil {
+		return err
+	}
+	return eachLine(ctx, content, visit)
+}
+
+// eachLine splits at line feeds alone, so that a carriage return counts as a difference.
+func eachLine(ctx context.Context, content io.Reader, visit func(line []byte) error) error {
+	lines := bufio.NewScanner(content)
+	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
+	lines.Split(func(data []byte, atEnd bool) (int, []byte, error) {
+		if end := bytes.IndexByte(data, '\n'); end >= 0 {
+			return end + 1, data[:end], ctx.Err()
+		} else if atEnd && len(data) > 0 {
+			return len(data), data, nil
+		}
+		return 0, nil, ctx.Err()
+	})
+	for lines.Scan() {
+		if err := visit(lines.Bytes()); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}
+
+// respellDoubles gives a line's DOUBLEs their shortest digits. Java prints some with more, such as 1e23 as
+// 9.999999999999999E22.
+func respellDoubles(dst, line, delimiter []byte, columns []row.Column) []byte {
+	for i, more := 0, true; more; i++ {
+		var field []byte
+		field, line, more = bytes.Cut(line, delimiter)
+		start := len(dst)
+		if dst = append(dst, field...); i < len(columns) && columns[i].Type.Kind == row.Double {
+			if number, err := strconv.ParseFloat(string(field), 64); err == nil {
+				dst = text.AppendFloat(dst[:start], number, 64)
+			}
+		}
+		if more {
+			dst = append(dst, delimiter...)
+		}
+	}
+	return dst
+}
