@@ -1,0 +1,76 @@
+package days_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"daybook/test/daybooktest"
+	"daybook/test/mysqltest"
+	"daybook/test/oracle"
+)
+
+// realClock closes a site's days by the real time, in a zone where it is about noon. The open day began
+// yesterday, and ends at 18:00 unless the test moves that.
+type realClock struct {
+	site *site
+	zone *time.Location
+	day  string
+}
+
+func (s *site) useRealClock() realClock {
+	now := time.Now().UTC()
+	hours := 12 - now.Hour()
+	clock := realClock{site: s, zone: time.FixedZone("", hours*60*60)}
+	clock.day = now.In(clock.zone).AddDate(0, 0, -1).Format(time.DateOnly)
+	s.Configure(s.t, config{"calendar": config{"close": "clock", "timezone": fmt.Sprintf("%+03d:00", hours), "day_starts": "18:00:00"}})
+	return clock
+}
+
+// endDayIn moves the open day's end for the commands that start from now on. The first read must have ended,
+// so that however slow the machine is, it is this day that ends then.
+func (c realClock) endDayIn(wait time.Duration) time.Time {
+	end := time.Now().Add(wait + time.Second).Truncate(time.Second)
+	c.site.Configure(c.site.t, config{"calendar": config{"day_starts": end.In(c.zone).Format(time.TimeOnly)}})
+	return end
+}
+
+func TestFirstDayShowsAtOnceAndAnIdleServerClosesIt(t *testing.T) {
+	eachVersion(t, func(t *testing.T, version string) {
+		// Another test's writes to a shared server would close the day.
+		s := newSiteOn(t, mysqltest.Start(t, version), "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT t VALUES (1, 1), (2, 1);",
+			"tables: [{match: t, strategy: changed}]")
+		clock := s.useRealClock()
+		service := s.Start(t, "run")
+		service.Await(t, "the first day to show", func() bool { return daybooktest.Exists(t, s.Folder("t", clock.day)) })
+		oracle.Same(t, "the open day", s.selected("t", ""), oracle.OpenPartition(t, s.Folder("t", clock.day)))
+		s.Expect(t, 4, "wait", clock.day, "--timeout", "100ms")
+		mentions(t, s.Expect(t, 2, "sync", clock.day).Stderr, "manual")
+		s.exec("DELETE FROM t WHERE id = 1; INSERT t VALUES (3, 1);")
+		service.Stop(t)
+
+		end := clock.endDayIn(2 * time.Second)
+		s.Start(t, "run")
+		s.Run(t, "wait", clock.day)
+		if early := time.Until(end); early > 0 {
+			t.Errorf("the day was closed %v before its end", early)
+		}
+		s.equalsSource("t", clock.day)
+		mentions(t, s.Run(t, "wait", "--timeout", "1m").Stdout, clock.day)
+	})
+}
+
+func TestRefreshRepublishesTheOpenDay(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, anyVersion(), "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT t VALUES (1, 1), (2, 1);", "lake: {refresh: 1s}")
+	clock := s.useRealClock()
+	service := s.Start(t, "run")
+	for _, script := range []string{"", "UPDATE t SET v = 2 WHERE id = 1; DELETE FROM t WHERE id = 2;"} {
+		s.exec(script)
+		want := s.selected("t", "")
+		service.Await(t, "the open day to equal the table", func() bool {
+			got, err := oracle.ReadPartition(s.Folder("t", clock.day), false)
+			return err == nil && oracle.Diff(want, got) == ""
+		})
+	}
+}
