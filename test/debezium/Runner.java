@@ -21,8 +21,10 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<byte[], byte[]>> {
   private final boolean print;
   private final KafkaProducer<byte[], byte[]> producer;
-  private long events;
-  private long firstNanos;
+  private volatile long events;
+  private volatile long firstNanos;
+  private volatile long handledNanos;
+  private volatile long deliveredNanos;
 
   private Runner(boolean print, Properties producing) {
     this.print = print;
@@ -57,14 +59,18 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
     engine.close();
     if (runner.producer != null) {
       runner.producer.close();
-      runner.reportProgress();
     }
+    runner.reportProgress();
     System.exit(0);
   }
 
   @Override
   public void handleBatch(List<ChangeEvent<byte[], byte[]>> batch,
       DebeziumEngine.RecordCommitter<ChangeEvent<byte[], byte[]>> committer) throws InterruptedException {
+    if (batch.isEmpty()) {
+      committer.markBatchFinished();
+      return;
+    }
     if (events == 0) {
       firstNanos = System.nanoTime();
     }
@@ -77,11 +83,11 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
       }
       committer.markProcessed(event);
     }
+    // Count first: closing the engine can interrupt the commit of the offsets.
+    events += batch.size();
+    handledNanos = System.nanoTime();
+    reportProgress();
     committer.markBatchFinished();
-    if (!batch.isEmpty()) {
-      events += batch.size();
-      reportProgress();
-    }
   }
 
   private void produce(ChangeEvent<byte[], byte[]> event) {
@@ -93,6 +99,7 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
       if (error != null) {
         fail(error);
       }
+      deliveredNanos = System.nanoTime();
     });
   }
 
@@ -107,7 +114,8 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
   }
 
   private void reportProgress() {
-    System.out.println("{\"progress\":{\"records\":" + events + ",\"elapsed\":" + (System.nanoTime() - firstNanos) + "}}");
+    long elapsed = Math.max(handledNanos, deliveredNanos) - firstNanos;
+    System.out.println("{\"progress\":{\"records\":" + events + ",\"elapsed\":" + elapsed + "}}");
   }
 
   private static void announceStreaming(String name) {
