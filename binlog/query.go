@@ -65,7 +65,7 @@ func parseStatement(e event, mariaDB bool) (Statement, error) {
 		case sqlModeStatus:
 			s.SQLMode = in.Uint(8)
 		case charsetStatus:
-			s.ClientCollation, _, s.ServerCollation = in.Int(2), in.Int(2), in.Int(2)
+			s.ClientCollation, s.ConnectionCollation, s.ServerCollation = in.Int(2), in.Int(2), in.Int(2)
 		case timeZoneStatus:
 			s.TimeZone = string(in.ShortBytes())
 		case catalogStatus:

@@ -188,7 +188,7 @@ func (ch *change) judge(s slot, column *row.Column) string {
 		column.Fill = fill
 	case s.spec != nil && (s.Generated || s.old.Generated):
 		return "a generated column was redefined"
-	case s.spec != nil && s.spec.autoIncrement:
+	case s.AutoIncrement && !s.old.AutoIncrement:
 		return "AUTO_INCREMENT may have numbered rows"
 	case s.old.Nullable && !column.Nullable:
 		return "a column became NOT NULL"

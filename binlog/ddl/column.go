@@ -177,7 +177,7 @@ func (s *session) readOptions(spec *columnSpec, options []*ast.ColumnOption) {
 // resolve gives the column in a table with this default collation.
 func (s *session) resolve(spec *columnSpec, tableCollation string) row.Column {
 	column := row.Column{Name: spec.name, Type: s.columnType(spec, tableCollation), Nullable: !spec.notNull,
-		Invisible: spec.invisible, Generated: spec.generated, Comment: spec.comment}
+		Invisible: spec.invisible, Generated: spec.generated, AutoIncrement: spec.autoIncrement, Comment: spec.comment}
 	if column.Type.Kind == row.Timestamp && !s.ExplicitDefaultsForTimestamp && !spec.null {
 		s.require(!spec.generated || spec.notNull) // servers differ
 		column.Nullable = false

@@ -25,13 +25,14 @@ func (n TableName) Compare(other TableName) int {
 type Column struct {
 	// ID follows a column through renames and moves. It is positive and never reused within a table. The
 	// catalogue and the DDL tracker leave it 0 on a column that is new to them.
-	ID        int    `json:"id"`
-	Name      string `json:"name"`
-	Type      Type   `json:"type"`
-	Nullable  bool   `json:"nullable,omitempty"`
-	Invisible bool   `json:"invisible,omitempty"`
-	Generated bool   `json:"generated,omitempty"`
-	Comment   string `json:"comment,omitempty"`
+	ID            int    `json:"id"`
+	Name          string `json:"name"`
+	Type          Type   `json:"type"`
+	Nullable      bool   `json:"nullable,omitempty"`
+	Invisible     bool   `json:"invisible,omitempty"`
+	Generated     bool   `json:"generated,omitempty"`
+	AutoIncrement bool   `json:"auto_increment,omitempty"`
+	Comment       string `json:"comment,omitempty"`
 	// Fill is what the rows that are older than the column hold in it. Nil means NULL.
 	Fill *Constant `json:"fill,omitempty"`
 }
@@ -116,7 +117,8 @@ func (t *Table) usableKey(index Index) []int {
 	return key
 }
 
-// HiddenColumns counts the columns that the log carries after Columns, which the server keeps for indexes.
+// HiddenColumns counts the columns that the server keeps for indexes. MariaDB logs its hash columns after Columns;
+// MySQL does not log those of its functional indexes.
 func (t *Table) HiddenColumns() int {
 	count := 0
 	for _, index := range t.Indexes {

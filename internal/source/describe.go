@@ -90,7 +90,7 @@ func (c *Conn) describeColumns(t *row.Table) error {
 		extra := r["extra"]
 		t.Columns = append(t.Columns, row.Column{
 			Name: r["name"], Type: columnType, Nullable: r["nullable"] == "YES", Comment: r["comment"],
-			Invisible: strings.Contains(extra, "INVISIBLE"),
+			Invisible: strings.Contains(extra, "INVISIBLE"), AutoIncrement: strings.Contains(extra, "auto_increment"),
 			Generated: strings.Contains(extra, "VIRTUAL GENERATED") || strings.Contains(extra, "STORED GENERATED"),
 		})
 	}
