@@ -1,6 +1,7 @@
 package row
 
 import (
+	"encoding/binary"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -16,16 +17,17 @@ type decoder func(dst, stored []byte) []byte
 type charset struct {
 	maxBytes int
 	decode   decoder
+	encode   encoder // nil for UTF-8
 }
 
 var charsets = map[string]charset{
-	"utf8mb4":  {4, copyBytes},
-	"utf8mb3":  {3, copyBytes},
+	"utf8mb4":  {4, copyBytes, nil},
+	"utf8mb3":  {3, copyBytes, nil},
 	"ascii":    singleByte.charset(charmap.ISO8859_1, asciiCorrections...),
-	"ucs2":     {2, decodeUCS2},
-	"utf16":    {4, decodeUTF16(0)},
-	"utf16le":  {4, decodeUTF16(1)},
-	"utf32":    {4, decodeUTF32},
+	"ucs2":     {2, decodeUCS2, encodeUTF16(binary.BigEndian)},
+	"utf16":    {4, decodeUTF16(0), encodeUTF16(binary.BigEndian)},
+	"utf16le":  {4, decodeUTF16(1), encodeUTF16(binary.LittleEndian)},
+	"utf32":    {4, decodeUTF32, encodeUTF32},
 	"latin1":   singleByte.charset(charmap.Windows1252, latin1Corrections...),
 	"latin2":   singleByte.charset(charmap.ISO8859_2, controlCorrections...),
 	"latin5":   singleByte.charset(charmap.ISO8859_9),

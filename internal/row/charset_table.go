@@ -88,7 +88,7 @@ func (l layout) codes(visit func(code ...byte)) {
 		}
 	}
 	for n := 0; l == gb18030 && n < fourByteBasic; n++ {
-		visit(byte(0x81+n/12600), byte('0'+n/1260%10), byte(0x81+n/10%126), byte('0'+n%10))
+		visit(fourByteCode(n)...)
 	}
 }
 
@@ -124,7 +124,7 @@ func (l layout) table(base encoding.Encoding, corrections []correction) []rune {
 func (l layout) charset(base encoding.Encoding, corrections ...correction) charset {
 	load := sync.OnceValue(func() []rune { return l.table(base, corrections) })
 	maxBytes := [...]int{singleByte: 1, doubleByte: 2, shiftJIS: 2, eucJP: 3, gb18030: 4}[l]
-	return charset{maxBytes, func(dst, stored []byte) []byte {
+	decode := func(dst, stored []byte) []byte {
 		table := load()
 		for len(stored) > 0 {
 			if b := stored[0]; b < utf8.RuneSelf {
@@ -141,5 +141,6 @@ func (l layout) charset(base encoding.Encoding, corrections ...correction) chars
 			dst, stored = utf8.AppendRune(dst, r), stored[width:]
 		}
 		return dst
-	}}
+	}
+	return charset{maxBytes, decode, l.encoder(decode)}
 }

@@ -75,18 +75,6 @@ func inRange(t *Type, value int64) bool {
 	}
 }
 
-// appendEncoded adds UTF-8 text to a column of a character set, if that would store the same bytes.
-func (v *Vector) appendEncoded(charset string, text []byte) bool {
-	start := len(v.Data)
-	v.Data = AppendUTF8(v.Data, charset, text)
-	if string(v.Data[start:]) != string(text) {
-		v.Data = v.Data[:start]
-		return false
-	}
-	v.EndBytes()
-	return true
-}
-
 // AppendConstant adds n copies of c, converted to t. A nil c gives NULLs.
 func (v *Vector) AppendConstant(t *Type, c *Constant, n int) {
 	if c != nil && !heldAlike(&c.Type, t) {
