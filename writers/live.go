@@ -15,6 +15,8 @@ var ErrValue = errors.New("a value cannot be written")
 // Live is an output that takes changes as they happen, and keeps its own record of how far it has got. It
 // belongs to one goroutine. After any error, the next call is Open.
 type Live interface {
+	// Check reports whether the output can be reached and logged in to. It needs no Open, and changes nothing.
+	Check(ctx context.Context) error
 	// Open connects, fences any earlier writer of this instance, drops what was not committed, and gives the
 	// positions as they were last committed.
 	Open(ctx context.Context) (map[string][]byte, error)

@@ -1,0 +1,182 @@
+package elasticsearch
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"daybook/internal/fault"
+)
+
+const (
+	requestTimeout = 2 * time.Minute
+	// patience is how long a request is repeated while the cluster says that it is busy.
+	patience = time.Minute
+	pageSize = 5000
+	// scrollPath takes the one request that must not be repeated, as that would skip a page.
+	scrollPath = "/_search/scroll"
+)
+
+// client speaks the part of the REST API that Elasticsearch and OpenSearch share.
+type client struct {
+	http          *http.Client
+	url           string
+	authorization string
+}
+
+// serverError is the cluster's answer to a request, or to one action of a bulk, that failed.
+type serverError struct {
+	Status int    `json:"-"`
+	Type   string `json:"type"`
+	Reason string `json:"reason"`
+}
+
+// quotesValue finds where a reason starts to quote a document.
+var quotesValue = regexp.MustCompile(`(?s)(\.? Preview of field| in document with id|\.? The prefix of|[Ff]or input string| value \[| date field \[).*`)
+
+func (e *serverError) Error() string {
+	if e.Type == "" {
+		return fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status))
+	}
+	return fmt.Sprintf("%s: %s", e.Type, quotesValue.ReplaceAllString(e.Reason, ""))
+}
+
+func (e *serverError) busy() bool {
+	return e.Status == http.StatusTooManyRequests || e.Status == http.StatusServiceUnavailable
+}
+
+// lasting reports whether the same request would fail again, until a person changes something.
+func (e *serverError) lasting() bool {
+	return e.Status == http.StatusBadRequest || e.Status == http.StatusForbidden || e.Status == http.StatusRequestEntityTooLarge
+}
+
+func hasStatus(err error, status int) bool {
+	failure, ok := errors.AsType[*serverError](err)
+	return ok && failure.Status == status
+}
+
+// retry repeats an attempt, ever more slowly, while the cluster is busy.
+func retry(ctx context.Context, attempt func() error) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, 10*time.Second
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := attempt()
+		if failure, ok := errors.AsType[*serverError](err); err != nil && (!ok || !failure.busy()) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
+	return err
+}
+
+// ask sends a request with a JSON body, or none, until the cluster has time for it.
+func ask[Answer any](ctx context.Context, c *client, method, path, body string) (answer Answer, err error) {
+	err = retry(ctx, func() error {
+		answer, err = send[Answer](ctx, c, method, path, "application/json", []byte(body))
+		return err
+	})
+	return answer, err
+}
+
+func send[Answer any](ctx context.Context, c *client, method, path, contentType string, body []byte) (answer Answer, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
+	if err != nil {
+		return answer, err
+	}
+	request.Header.Set("Content-Type", contentType)
+	if path != scrollPath {
+		// This lets net/http repeat the request if the connection was closed while idle.
+		request.Header["Idempotency-Key"] = nil
+	}
+	if c.authorization != "" {
+		request.Header.Set("Authorization", c.authorization)
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return answer, fmt.Errorf("no answer from Elasticsearch: %w", err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	text, err := io.ReadAll(response.Body)
+	switch {
+	case err != nil:
+		return answer, fmt.Errorf("no answer from Elasticsearch: %w", err)
+	case response.StatusCode == http.StatusUnauthorized:
+		return answer, fault.Setupf("%s refused the login: check elasticsearch.username and elasticsearch.password, or elasticsearch.api_key", c.url)
+	case response.StatusCode >= http.StatusMultipleChoices:
+		var failure struct{ Error serverError }
+		_ = json.Unmarshal(text, &failure) // a proxy's answer need not be JSON
+		failure.Error.Status = response.StatusCode
+		return answer, &failure.Error
+	}
+	if err := json.Unmarshal(text, &answer); err != nil {
+		return answer, fmt.Errorf("%s does not answer as Elasticsearch does: %w", c.url, err)
+	}
+	return answer, nil
+}
+
+func indexPath(index, rest string) string { return "/" + url.PathEscape(index) + rest }
+
+type hit struct {
+	ID      string          `json:"_id"`
+	Version int64           `json:"_version"`
+	Source  json.RawMessage `json:"_source"`
+}
+
+// partial tells whether an answer covers all of an index.
+type partial struct {
+	TimedOut bool `json:"timed_out"`
+	Shards   struct {
+		Total, Successful, Failed int
+	} `json:"_shards"`
+}
+
+// scan visits every document that has been written to an index.
+func (c *client) scan(ctx context.Context, index string, withSource bool, visit func(*hit) error) error {
+	incomplete := fmt.Errorf("some shards of the index %s did not answer", index)
+	if refreshed, err := ask[partial](ctx, c, http.MethodPost, indexPath(index, "/_refresh"), ""); err != nil {
+		return err
+	} else if refreshed.Shards.Failed > 0 {
+		return incomplete
+	}
+	type page struct {
+		partial
+		ScrollID string `json:"_scroll_id"`
+		Hits     struct{ Hits []hit }
+	}
+	query := fmt.Sprintf(`{"size":%d,"sort":["_doc"],"version":true,"_source":%t}`, pageSize, withSource)
+	found, err := ask[page](ctx, c, http.MethodPost, indexPath(index, "/_search?scroll=10m"), query)
+	if err != nil {
+		return err
+	}
+	scroll := found.ScrollID
+	defer func() {
+		_, _ = send[struct{}](ctx, c, http.MethodDelete, scrollPath, "application/json", fmt.Appendf(nil, `{"scroll_id":%q}`, scroll))
+	}()
+	for {
+		if found.TimedOut || found.Shards.Successful < found.Shards.Total {
+			return incomplete
+		}
+		if len(found.Hits.Hits) == 0 {
+			return nil
+		}
+		for i := range found.Hits.Hits {
+			if err := visit(&found.Hits.Hits[i]); err != nil {
+				return err
+			}
+		}
+		next := fmt.Sprintf(`{"scroll":"10m","scroll_id":%q}`, scroll)
+		if found, err = send[page](ctx, c, http.MethodPost, scrollPath, "application/json", []byte(next)); err != nil {
+			return err
+		}
+		scroll = found.ScrollID
+	}
+}
