@@ -8,6 +8,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -31,8 +32,15 @@ var (
 	firstDay = time.Date(2020, time.June, 14, 0, 0, 0, 0, time.UTC)
 )
 
-// Config returns deploy/gmall.yaml, pointed at a source and a lake, with days closed by hand and no HTTP.
+// Deployed returns deploy/gmall.yaml, pointed at a source and a lake, with days closed by hand and no HTTP.
+func Deployed(sourceURL, root string) (string, error) { return configWith(sourceURL, root, nil) }
+
+// Config is Deployed with Parquet in place of text.
 func Config(sourceURL, root string) (string, error) {
+	return configWith(sourceURL, root, map[string]any{"format": "parquet", "compression": "snappy"})
+}
+
+func configWith(sourceURL, root string, lake map[string]any) (string, error) {
 	text, err := os.ReadFile(filepath.Join(tools.Repository(), "deploy", "gmall.yaml"))
 	if err != nil {
 		return "", err
@@ -48,6 +56,7 @@ func Config(sourceURL, root string) (string, error) {
 	}
 	config.Source = map[string]any{"url": sourceURL}
 	config.Lake["root"], config.Calendar["close"], config.HTTP = root, "manual", ""
+	maps.Copy(config.Lake, lake)
 	text, err = yaml.Marshal(config)
 	return string(text), err
 }
