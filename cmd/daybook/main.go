@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"daybook/internal/fault"
+	"daybook/internal/sqoop"
 )
 
 // version is set by the build.
@@ -25,8 +26,14 @@ func execute() fault.Code {
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 
+	args, err := sqoop.ExpandOptionsFiles(os.Args[1:])
+	if err != nil {
+		return exitWith(err)
+	}
 	app := &app{}
-	command, err := app.rootCommand().ExecuteContextC(ctx)
+	root := app.rootCommand()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return fault.Done
 	}
@@ -35,6 +42,10 @@ func execute() fault.Code {
 	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; run the command again to go on")
 	}
+	return exitWith(err)
+}
+
+func exitWith(err error) fault.Code {
 	fmt.Fprintln(os.Stderr, "daybook:", err)
 	return fault.CodeOf(err)
 }
@@ -57,6 +68,7 @@ Exit codes: 0 done; 1 failed, worth retrying; 2 usage, config or source set-up i
 	root.PersistentFlags().StringVarP(&a.configFile, "config", "c", "daybook.yaml", "the config `FILE`")
 	root.AddCommand(a.runCommand(), a.syncCommand(), a.waitCommand(), a.statusCommand(), a.verifyCommand(), a.rebuildCommand(),
 		a.rereadCommand(), a.checkpointsCommand(), a.restoreCommand(), versionCommand())
+	root.AddCommand(a.hiveDDLCommand(), importCommand(), listDatabasesCommand(), listTablesCommand())
 	return root
 }
 

@@ -1,0 +1,120 @@
+package sqoop
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"daybook/internal/fault"
+	"daybook/internal/row"
+	"daybook/internal/source"
+)
+
+// increment narrows an import to what came after the one before.
+type increment struct {
+	// byClock is set for lastmodified, which ends at the server's clock. Append ends at the column's greatest value.
+	byClock bool
+	column  string
+	// last is where the import starts, and after narrow where the next one does. It is "" for the beginning.
+	last string
+}
+
+var (
+	numberSpelling = regexp.MustCompile(`^[-+]?\d+(\.\d+)?([eE][-+]?\d+)?$`)
+	dateSpelling   = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?([ T]\d\d?:\d\d?(:\d\d?(\.\d+)?)?)?$`)
+	timeSpelling   = regexp.MustCompile(`^-?\d+:\d\d:\d\d(\.\d+)?$`)
+)
+
+func parseIncrement(a arguments) (*increment, error) {
+	mode := a.values["incremental"]
+	switch {
+	case !a.has("incremental") && a.has("check-column"):
+		return nil, fault.Setupf("--check-column needs --incremental append or --incremental lastmodified")
+	case !a.has("incremental"):
+		return nil, nil
+	case mode != "append" && mode != "lastmodified":
+		return nil, fault.Setupf("--incremental must be append or lastmodified")
+	case !a.has("check-column"):
+		return nil, fault.Setupf("--incremental needs --check-column")
+	}
+	last := strings.TrimSpace(a.values["last-value"])
+	switch {
+	case a.has("last-value") && last == "":
+		return nil, fault.Setupf("--last-value is empty: leave it out to import every row")
+	case last == "null":
+		last = ""
+	}
+	return &increment{byClock: mode == "lastmodified", column: a.values["check-column"], last: last}, nil
+}
+
+// narrow gives the condition for the new rows, or "" where there are none, and moves last to their end. The clock's
+// reading is from before the connection's snapshot.
+func (n *increment) narrow(conn *source.Conn, s selection, now value) (string, error) {
+	inner, outer := s.column(n.column)
+	answer, err := ask(conn, "SELECT "+outer+s.from(never)+" LIMIT 0")
+	if err != nil {
+		return "", fmt.Errorf("--check-column: %w", err)
+	}
+	start, err := n.start(answer[0].kind)
+	if err != nil {
+		return "", err
+	}
+	after, before := " > ", " <= "
+	if n.byClock {
+		after, before = " >= ", " < "
+	}
+	lower, outerLower := always, always
+	if !start.null {
+		lower, outerLower = inner+after+start.literal(), outer+after+start.literal()
+	}
+	end := now
+	if !n.byClock {
+		if answer, err = ask(conn, "SELECT MAX("+outer+")"+s.from(always)+" AND "+outerLower); err != nil {
+			return "", fmt.Errorf("--check-column: %w", err)
+		}
+		end = answer[0]
+	}
+	switch {
+	case end.null && start.null:
+		return never, nil
+	case end.null:
+		return "", nil
+	}
+	if n.last = end.text; end.kind == row.DateTime && !strings.Contains(n.last, ".") {
+		n.last += ".0"
+	}
+	return lower + " AND " + inner + before + end.literal(), nil
+}
+
+// start reads --last-value as a value of the column. MySQL would compare with anything, and pick the wrong rows.
+func (n *increment) start(kind row.Kind) (value, error) {
+	start := value{kind: kind, text: n.last, null: n.last == ""}
+	spelling, example := numberSpelling, "1000"
+	switch {
+	case start.isDated():
+		spelling, example = dateSpelling, "'2020-06-14 00:00:00'"
+		start.null = start.null || n.last == "0"
+	case n.byClock:
+		return start, fault.Setupf("--incremental lastmodified needs a date or timestamp as --check-column, and %s is %s", n.column, kind)
+	case kind == row.Time:
+		spelling, example = timeSpelling, "09:15:00"
+	case !start.isNumber():
+		return start, fault.Setupf("--check-column must be a number, date or time, and %s is %s", n.column, kind)
+	}
+	if !start.null && !spelling.MatchString(n.last) {
+		return start, fault.Setupf("--last-value is not a value of %s: write it as in %s", n.column, example)
+	}
+	return start, nil
+}
+
+// nextArguments are those that take up where this import ends, a flag to a line.
+func (n *increment) nextArguments() string {
+	mode, last := "append", n.last
+	if n.byClock {
+		mode = "lastmodified"
+	}
+	if last == "" {
+		last = "null"
+	}
+	return fmt.Sprintf("--incremental %s\n--check-column %s\n--last-value %s\n", mode, n.column, last)
+}
