@@ -1,0 +1,87 @@
+// Package histories replays what applications do to a database, and compares each day in the lake with MySQL.
+package histories
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"daybook/test/daybooktest"
+	"daybook/test/mysqltest"
+	"daybook/test/oracle"
+)
+
+// history is the life of one database.
+type history interface {
+	// play makes a day's changes. It gives the tables in which every write of that day left a new value.
+	play(t *testing.T, day int) (stamped []string)
+	// String is what a failure should say about it.
+	fmt.Stringer
+}
+
+func dayName(day int) string { return fmt.Sprintf("2020-06-%02d", 14+day) }
+
+// replay runs histories, by database, side by side under one instance whose config matches databases by prefix.
+func replay(t *testing.T, server *mysqltest.Server, prefix string, days int, histories map[string]history) {
+	daybook := daybooktest.New(t, daybooktest.Local, server.URL(""))
+	daybook.ConfigureYAML(t, fmt.Sprintf(`tables:
+  - {database: %[1]q, match: "*"}
+  - {database: %[1]q, match: "*", also: true, as: "{table}.new", strategy: incremental}
+  - {database: %[1]q, match: "*", also: true, as: "{table}.changed", strategy: changed}`, prefix+"*"))
+	var databases []string
+	for database := range histories {
+		databases = append(databases, database)
+		execute(t, server, "CREATE DATABASE "+database+" CHARACTER SET utf8mb4")
+	}
+	slices.Sort(databases)
+	states := map[string]map[string]*tableState{}
+	for day := range days {
+		stamped := map[string][]string{}
+		for _, database := range databases {
+			stamped[database] = histories[database].play(t, day)
+		}
+		if result := daybook.Try(t, "sync", dayName(day)); result.Code != 0 {
+			t.Errorf("sync %s exited %d", dayName(day), result.Code)
+		}
+		for name, table := range daybook.Receipt(t, dayName(day)).Tables {
+			if !table.Exact {
+				t.Errorf("%s is inexact on %s", name, dayName(day))
+			}
+		}
+		for _, database := range databases {
+			before := states[database]
+			states[database] = map[string]*tableState{}
+			for _, table := range oracle.BaseTables(t, server.DB, database) {
+				now := readState(t, server, database, table)
+				states[database][table] = now
+				folder := func(suffix string) string { return daybook.FolderIn(database, table+suffix, dayName(day)) }
+				if fault := checkDay(before[table], now, slices.Contains(stamped[database], table), folder); fault != "" {
+					t.Errorf("%s.%s on %s: %s\n%s", database, table, dayName(day), fault, histories[database])
+				}
+			}
+		}
+	}
+	for _, database := range databases {
+		execute(t, server, "SET foreign_key_checks = 0; DROP DATABASE "+database+"; SET foreign_key_checks = 1")
+	}
+}
+
+func execute(t *testing.T, server *mysqltest.Server, statements string) {
+	t.Helper()
+	if _, err := server.DB.Exec(statements); err != nil {
+		t.Fatalf("%v\nin: %.500s", err, statements)
+	}
+}
+
+func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// onEachVersion runs a test on a fresh server of each version.
+func onEachVersion(t *testing.T, test func(*testing.T, *mysqltest.Server)) {
+	for _, version := range mysqltest.Versions() {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			test(t, mysqltest.Start(t, version))
+		})
+	}
+}

@@ -1,0 +1,138 @@
+package histories
+
+import (
+	"cmp"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/go-sql-driver/mysql"
+
+	"daybook/test/mysqltest"
+)
+
+const (
+	randomDays    = 4
+	seedsPerBatch = 25
+)
+
+// randomHistory makes up a database's life from a seed. The server is the judge of what is valid: a statement
+// that it refuses is part of the history too.
+type randomHistory struct {
+	dice
+	t        *testing.T
+	session  *sql.Conn
+	database string
+	tables   []*table
+	counter  int
+
+	accepted []string
+	refused  int
+}
+
+func (r *randomHistory) String() string { return strings.Join(r.accepted, ";\n") }
+
+func (r *randomHistory) next() int {
+	r.counter++
+	return r.counter
+}
+
+func (r *randomHistory) try(format string, arguments ...any) bool {
+	statement := fmt.Sprintf(format, arguments...)
+	_, err := r.session.ExecContext(r.t.Context(), statement)
+	if _, refused := errors.AsType[*mysql.MySQLError](err); refused {
+		r.refused++
+		return false
+	} else if err != nil {
+		r.t.Fatalf("%v\n%s;\n%s", err, r, statement)
+	}
+	r.accepted = append(r.accepted, statement)
+	return true
+}
+
+func (r *randomHistory) play(t *testing.T, day int) (stamped []string) {
+	r.t = t
+	r.try("USE %s /* %s */", r.database, dayName(day))
+	r.try("SET sql_mode = '%s', time_zone = '%s'", pick(r.dice, "", "", "STRICT_ALL_TABLES"), pick(r.dice, "+00:00", "+08:00", "-03:30"))
+	image := "FULL"
+	if r.oneIn(12) {
+		image = pick(r.dice, "MINIMAL", "NOBLOB")
+	}
+	r.try("SET binlog_row_image = %s", image)
+	if r.version != "5.7" && r.version != "mariadb" {
+		r.try("SET binlog_transaction_compression = %t, binlog_row_value_options = '%s'", r.oneIn(4), pick(r.dice, "", "PARTIAL_JSON"))
+	}
+	for _, table := range r.tables {
+		redefined := false
+		for range r.IntN(9) {
+			switch {
+			case !table.exists:
+				r.create(table)
+				redefined = true
+			case day > 0 && r.oneIn(5):
+				r.redefine(table)
+				redefined = true
+			default:
+				r.transact(table)
+			}
+		}
+		if !redefined {
+			stamped = append(stamped, table.name)
+		}
+	}
+	return stamped
+}
+
+func setting(t *testing.T, name, fallback string) int {
+	n, err := strconv.Atoi(cmp.Or(os.Getenv(name), fallback))
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return n
+}
+
+// TestRandom runs DAYBOOK_TEST_SEEDS seeds on each server, from DAYBOOK_TEST_FIRST_SEED on.
+func TestRandom(t *testing.T) {
+	first := setting(t, "DAYBOOK_TEST_FIRST_SEED", "1")
+	end := first + setting(t, "DAYBOOK_TEST_SEEDS", "20")
+	onEachVersion(t, func(t *testing.T, server *mysqltest.Server) {
+		for from := first; from < end; from += seedsPerBatch {
+			to := min(end, from+seedsPerBatch)
+			t.Run(fmt.Sprintf("%d-%d", from, to-1), func(t *testing.T) { replaySeeds(t, server, from, to) })
+		}
+	})
+}
+
+func replaySeeds(t *testing.T, server *mysqltest.Server, from, to int) {
+	pool, err := server.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = pool.Close() }()
+	session, err := pool.Conn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = session.Close() }()
+	prefix, histories := fmt.Sprintf("batch%d_", from), map[string]history{}
+	var all []*randomHistory
+	for seed := from; seed < to; seed++ {
+		r := &randomHistory{dice: dice{rand.New(rand.NewPCG(uint64(seed), 0)), server.Version}, session: session,
+			database: fmt.Sprintf("%sseed%d", prefix, seed), tables: []*table{{name: "t1"}, {name: "t2"}}}
+		histories[r.database], all = r, append(all, r)
+	}
+	replay(t, server, prefix, randomDays, histories)
+	accepted, refused := 0, 0
+	for _, r := range all {
+		accepted, refused = accepted+len(r.accepted), refused+r.refused
+	}
+	t.Logf("%d statements accepted, %d refused", accepted, refused)
+	if refused > accepted/2 {
+		t.Error("the server refused too many statements for these seeds to prove much")
+	}
+}

@@ -1,0 +1,18 @@
+-- about: unique-only, nullable-unique, binary and very large keys
+CREATE TABLE only_unique (k INT NOT NULL UNIQUE, v INT);
+CREATE TABLE nullable (k INT UNIQUE, v INT);
+CREATE TABLE bytes (k VARBINARY(9) PRIMARY KEY, v INT);
+CREATE TABLE big (k BIGINT UNSIGNED PRIMARY KEY, v INT);
+INSERT INTO only_unique VALUES (1, 1), (2, 2);
+INSERT INTO nullable VALUES (NULL, 1), (NULL, 1), (1, 2);
+INSERT INTO bytes VALUES ('a', 1), ('a ', 2), ('a\0', 3);
+INSERT INTO big VALUES (9223372036854775807 - 1, 1), (9223372036854775808 + 0, 2), (18446744073709551615 - 0, 3);
+-- stream
+INSERT INTO only_unique VALUES (101, 1), (102, 2);
+INSERT INTO nullable VALUES (NULL, 1), (NULL, 1), (101, 2);
+INSERT INTO bytes VALUES ('10a', 1), ('10a ', 2), ('10a\0', 3);
+INSERT INTO big VALUES (9223372036854775807 - 101, 1), (9223372036854775808 + 100, 2), (18446744073709551615 - 100, 3);
+UPDATE only_unique SET k = -k WHERE v = 1;
+DELETE FROM nullable WHERE k IS NULL LIMIT 1;
+DELETE FROM bytes WHERE v = 2;
+UPDATE big SET k = k + 1 WHERE v = 2;
