@@ -1,0 +1,92 @@
+package sqoop
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"daybook/internal/fault"
+)
+
+const (
+	secret  = "s3cret"
+	connect = "--connect jdbc:mysql://db/shop "
+)
+
+func TestRefusalsNameTheCauseAndNoPassword(t *testing.T) {
+	for line, cause := range map[string]string{
+		"--table t": "--connect is required",
+		"--connect jdbc:oracle:thin:u/s3cret@db --table t":   "oracle",
+		"--connect jdbc:mysql://u:s3cret@db/shop --table t":  "--username",
+		"--connect jdbc:mysql://db/shop;password=s3cret":     "malformed",
+		"--connect jdbc:mysql://db/shop?useSSL=s3cret":       "true or false",
+		connect + "--table t -ps3cret":                       "-p...",
+		connect + "--table t --pasword=s3cret":               "--pasword",
+		connect + "--table t -P s3cret":                      "unexpected argument",
+		connect + "--password --table t":                     "needs a value",
+		connect + "--table t --direct":                       "--direct",
+		connect + "--table t --append --delete-target-dir":   "together",
+		connect + "--table t --target-dir=":                  "empty",
+		connect + "--table t -m 0":                           "--num-mappers",
+		connect + `--table t --null-string \N`:               `'\\N'`,
+		connect + `--table t --fields-terminated-by \x01`:    "one character",
+		connect + "--table t --compression-codec bzip2":      "bzip2",
+		connect + "--table t -D mapreduce.output.basename=x": "basename",
+		connect + "-e SELECT --target-dir d -m 1":            "$CONDITIONS",
+		connect + "-e $CONDITIONS --target-dir d":            "--split-by",
+		connect + "-e $CONDITIONS -m 1":                      "--target-dir",
+	} {
+		_, err := parseJob(strings.Fields(line))
+		if fault.CodeOf(err) != fault.Setup || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), secret) {
+			t.Errorf("%s: got %v, want %q", line, err, cause)
+		}
+	}
+}
+
+func TestEscapes(t *testing.T) {
+	for text, want := range map[string]string{`\t`: "\t", `\001`: "\x01", `\0x1F`: "\x1f", `\0`: "\x00", `\`: `\`, `\\`: `\`, "||": "|", "、": "、"} {
+		if got, _, err := parseCharacter(text); got != want || err != nil {
+			t.Errorf("the character %s is %q, %v; want %q", text, got, err, want)
+		}
+	}
+	for text, want := range map[string]string{`\\N`: `\N`, "": "", `a\tb\1\101`: "a\tb\x01A", `\u4e2d\ud83d\ude00`: "中😀", `\\u4e2d`: `\u4e2d`} {
+		if got, err := parseJavaString(text); got != want || err != nil {
+			t.Errorf("the string %s is %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
+func TestOptionsFile(t *testing.T) {
+	got, err := parseOptionsFile("# note\r\n import \r\n\n--query\nSELECT a \\\n  FROM t WHERE b = 'x'\n--null-string\n\" \"\n")
+	if want := []string{"import", "--query", "SELECT a FROM t WHERE b = 'x'", "--null-string", " "}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+	for _, content := range []string{"'" + secret, secret + `\`, `"` + secret + "\\\nb\""} {
+		if _, err := parseOptionsFile(content); err == nil || strings.Contains(err.Error(), secret) {
+			t.Errorf("%q gave %v", content, err)
+		}
+	}
+}
+
+// Any options file gives a job or a usage error, and the passwords that follow it stay out of that error.
+func FuzzCommandLine(f *testing.F) {
+	f.Add("--table\nt\n-m2\n--fields-terminated-by\n'\\001'\n--null-string\n\\\\N\\u0041", "db:3306/shop?useSSL=false&x=%zz")
+	f.Add("-D\na=b\n-e\nSELECT 1 \\\nWHERE $CONDITIONS\n--split-by\na.`b`\n--target-dir=d\n--incremental\nappend\n--check-column\nc", "[::1]/")
+	f.Fuzz(func(t *testing.T, file, url string) {
+		words, err := parseOptionsFile(file)
+		if err != nil || strings.Contains(file+url, secret) {
+			return
+		}
+		j, err := parseJob(append(words, "--connect", "jdbc:mysql://"+url+"?password="+secret, "--password", secret))
+		switch {
+		case errors.Is(err, ErrHelp):
+		case err == nil:
+			if inner, _ := j.column(j.splitBy); j.format == nil || j.mappers < 1 || !strings.Contains(j.rows(inner), inner) {
+				t.Errorf("an incomplete job: %+v", j)
+			}
+		case fault.CodeOf(err) != fault.Setup || strings.Contains(err.Error(), secret):
+			t.Errorf("got %v", err)
+		}
+	})
+}
