@@ -2,17 +2,19 @@ package main
 
 import (
 	"context"
+	"io"
 	"os"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
-	"golang.org/x/term"
 
 	"daybook/internal/config"
 	"daybook/internal/service"
+	"daybook/internal/status"
+	"daybook/internal/systemd"
 )
 
 // app is what the commands share.
@@ -22,6 +24,9 @@ type app struct {
 
 	config *config.Config
 	log    *zap.Logger
+	// terminal is nil unless progress is shown. results is standard output, kept clear of the bars.
+	terminal *status.Terminal
+	results  io.Writer
 }
 
 // needs says how a command uses the source and the lake.
@@ -41,10 +46,21 @@ var (
 )
 
 func (a *app) load() (err error) {
+	if account := systemd.AccountFor(a.configFile); account != nil {
+		if err := account.Become(); err != nil {
+			return err
+		}
+	}
 	if a.config, err = config.Load(a.configFile); err != nil {
 		return err
 	}
-	a.log = newLogger(a.config.Log)
+	a.log, a.results = newLogger(a.config.Log), os.Stdout
+	if isTerminal(os.Stderr) && a.config.Log.Format != "json" {
+		a.terminal = status.NewTerminal(os.Stderr)
+		if a.log = loggerTo(a.terminal, a.config.Log); isTerminal(os.Stdout) {
+			a.results = a.terminal
+		}
+	}
 	// The collector's limit leaves room for what it does not count: the program's code, and stacks of system calls.
 	debug.SetMemoryLimit(a.config.Memory * 3 / 4)
 	return nil
@@ -65,18 +81,26 @@ func (a *app) withService(n needs, body func(ctx context.Context, s *service.Ser
 			return err
 		}
 		defer func() { _ = s.Close() }()
+		defer a.showProgress(command.Context(), s)()
 		return body(command.Context(), s, args)
 	}
 }
 
-func newLogger(settings config.Log) *zap.Logger {
-	encoding := zap.NewProductionEncoderConfig()
-	encoding.EncodeTime, encoding.EncodeDuration = zapcore.RFC3339TimeEncoder, zapcore.StringDurationEncoder
-	encoder := zapcore.NewJSONEncoder(encoding)
-	if settings.Format == "console" || settings.Format != "json" && term.IsTerminal(int(os.Stderr.Fd())) {
-		encoding.EncodeTime, encoding.EncodeLevel = zapcore.TimeEncoderOfLayout(time.TimeOnly), zapcore.CapitalLevelEncoder
-		encoding.ConsoleSeparator = " "
-		encoder = zapcore.NewConsoleEncoder(encoding)
+// showProgress draws bars while a command runs on a terminal.
+func (a *app) showProgress(ctx context.Context, s *service.Service) (stop func()) {
+	if a.terminal == nil {
+		return func() {}
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), settings.Level))
+	return alongside(ctx, func(ctx context.Context) { a.terminal.Follow(ctx, s.Report) })
+}
+
+// alongside runs a helper until ctx ends or stop is called. stop waits for it.
+func alongside(ctx context.Context, helper func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var group sync.WaitGroup
+	group.Go(func() { helper(ctx) })
+	return func() {
+		cancel()
+		group.Wait()
+	}
 }

@@ -11,6 +11,16 @@ import (
 	"daybook/internal/calendar"
 )
 
+const (
+	// SystemFolder holds the configs of the systemd units, which may not write there.
+	SystemFolder = "/etc/daybook"
+	// SystemLake is the default lake of those configs.
+	SystemLake = "/var/lib/daybook/lake"
+	// credentialsVariable is set by systemd. Unset, it stands for the config's folder, which is where the units
+	// load their credentials from, so that one config serves the unit and a shell.
+	credentialsVariable = "CREDENTIALS_DIRECTORY"
+)
+
 // Config is a checked configuration. Its local paths are absolute, and its words of choice in lower case.
 type Config struct {
 	// File is the path of the config file.

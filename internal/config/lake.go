@@ -12,8 +12,12 @@ import (
 )
 
 func defaultLake(folder string) Lake {
+	root := filepath.Join(folder, "lake")
+	if folder == SystemFolder {
+		root = SystemLake
+	}
 	return Lake{
-		Root:               filepath.Join(folder, "lake"),
+		Root:               root,
 		Format:             FormatParquet,
 		Compression:        "snappy",
 		Text:               Text{Delimiter: "\t", NullString: `\N`, SpecialCharacters: "space"},

@@ -48,6 +48,9 @@ func (v value) rawText() (string, bool) {
 		}
 		name := reference[2 : len(reference)-1]
 		content, set := os.LookupEnv(name)
+		if !set && name == credentialsVariable {
+			return v.folder
+		}
 		if !set {
 			v.problem("the environment variable %s is not set", name)
 			ok = false

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"daybook/internal/manifest"
+	"daybook/internal/row"
 )
 
 // The phases of an instance.
@@ -40,7 +41,9 @@ type Report struct {
 	Binlog        string `json:"binlog,omitempty"`
 	LastClosedDay string `json:"last_closed_day"`
 	// LastCutTime is when the last closed day ended, and NextCutTime when the clock will end the open one.
-	LastCutTime    time.Time `json:"last_cut_time,omitzero"`
+	LastCutTime time.Time `json:"last_cut_time,omitzero"`
+	// ClosingDay is the oldest day that is cut but not yet published.
+	ClosingDay     string    `json:"closing_day,omitempty"`
 	OpenDay        string    `json:"open_day,omitempty"`
 	NextCutTime    time.Time `json:"next_cut_time,omitzero"`
 	Checkpoint     int64     `json:"checkpoint,omitempty"`
@@ -60,7 +63,8 @@ type Report struct {
 
 // Table is how one captured table stands.
 type Table struct {
-	State string `json:"state"`
+	Name  row.TableName `json:"-"`
+	State string        `json:"state"`
 	// Reason says why it is stopped or read again.
 	Reason string `json:"reason,omitempty"`
 	// RowsRead and RowsExpected, which is the server's estimate, tell the progress of a read.
@@ -102,6 +106,8 @@ func Of(name string, m *manifest.Manifest) *Report {
 	for _, cut := range slices.Concat(m.Cuts, m.Replay) {
 		if m.Published(cut) {
 			r.LastClosedDay, r.LastCutTime = cut.Day, cut.Time
+		} else if r.ClosingDay == "" {
+			r.ClosingDay = cut.Day
 		}
 	}
 	for _, t := range m.Tables {
@@ -118,7 +124,7 @@ func Of(name string, m *manifest.Manifest) *Report {
 }
 
 func tableOf(t *manifest.Table) Table {
-	table := Table{State: TableFollowing}
+	table := Table{Name: t.Name, State: TableFollowing}
 	switch {
 	case t.Stopped != "":
 		table.State, table.Reason = TableStopped, t.Stopped
@@ -138,4 +144,17 @@ func (r *Report) Healthy() bool {
 	return !slices.ContainsFunc(r.Problems, func(p Problem) bool {
 		return p.Outage && slices.Contains([]string{AboutSource, AboutLake, AboutService}, p.About)
 	})
+}
+
+// hasPosition reports whether the process has a place in the log, and so a lag.
+func (r *Report) hasPosition() bool { return r.GTIDSet != "" || r.Binlog != "" || len(r.Tables) > 0 }
+
+func (t Table) awaitsRead() bool { return t.State == TableReading || t.State == TableRereading }
+
+// readRatio stays under 1 until the read ends, since the expected rows are an estimate.
+func (t Table) readRatio() float64 {
+	if !t.awaitsRead() {
+		return 1
+	}
+	return min(0.99, float64(t.RowsRead)/float64(max(1, t.RowsExpected)))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // WriteText prints the report for a person.
@@ -49,6 +50,34 @@ func (r *Report) WriteText(to io.Writer) error {
 		return err
 	}
 	return aligned.Flush()
+}
+
+// Line says in one line how the instance stands.
+func (r *Report) Line() string {
+	parts := []string{r.Phase}
+	switch r.Phase {
+	case FirstRead:
+		parts = append(parts, fmt.Sprintf("%d of %d tables", len(r.Tables)-r.count(TableReading), len(r.Tables)))
+	case CatchingUp, Streaming:
+		parts = append(parts, "lag "+seconds(r.LagSeconds))
+	}
+	if r.LastClosedDay != "" {
+		parts = append(parts, "last closed day "+r.LastClosedDay)
+	}
+	if len(r.Problems) > 0 {
+		parts = append(parts, fmt.Sprintf("%s; %s: %.200s", english.Plural(len(r.Problems), "problem", ""), r.Problems[0].About, r.Problems[0].What))
+	}
+	return strings.Join(strings.Fields(strings.Join(parts, ", ")), " ")
+}
+
+// count counts the tables in a state.
+func (r *Report) count(state string) (n int) {
+	for _, table := range r.Tables {
+		if table.State == state {
+			n++
+		}
+	}
+	return n
 }
 
 func seconds(n float64) string {
