@@ -47,7 +47,7 @@ the first read has ended. It exits 3 if a table had to be left out.`,
 		if err != nil {
 			return fault.Setupf("not all of %q land in the lake; `daybook status` lists the tables", names)
 		}
-		options := hive.Options{Root: a.config.Lake.Root, Path: a.config.Lake.Path, Database: database}
+		options := hive.Options{Root: a.config.Lake.Root, Path: a.config.Lake.Path, Micros: a.config.Lake.Micros, Database: database}
 		if a.config.Lake.Format == config.FormatText {
 			options.Text = new(textOptions(a.config))
 			options.Text.Compression = a.config.Lake.Compression

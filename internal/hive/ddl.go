@@ -22,6 +22,8 @@ type Options struct {
 	Root, Path string
 	// Text is nil for Parquet.
 	Text *text.Options
+	// Micros is set where Parquet has timestamps as microseconds.
+	Micros bool
 	// Database, if set, takes every table, in place of one database for each of the source's.
 	Database string
 }
@@ -81,6 +83,7 @@ func (s *script) add(l *dayclose.Layout, receipt *manifest.Receipt) error {
 		s.databases[database] = true
 		fmt.Fprintf(s, "CREATE DATABASE IF NOT EXISTS %s;\n\n", database)
 	}
+	s.warn(l.Columns)
 	fmt.Fprintf(s, "CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n  %s\n)\n", table, strings.Join(columns, ",\n  "))
 	if l.Comment != "" {
 		fmt.Fprintln(s, comment(l.Comment))
@@ -98,6 +101,19 @@ func (s *script) add(l *dayclose.Layout, receipt *manifest.Receipt) error {
 	return nil
 }
 
+// warn notes what of a Parquet table Spark reads, but Hive 3 fails on.
+func (s *script) warn(columns []row.Column) {
+	for i, c := range columns {
+		switch kind := c.Type.Kind; {
+		case s.Text != nil:
+		case strings.ContainsAny(c.Name, " {}()="):
+			fmt.Fprintf(s, "-- Hive 3 cannot read Parquet with a name like that of column %d. Land it under another, or as text.\n", i+1)
+		case s.Micros && (kind == row.DateTime || kind == row.Timestamp):
+			fmt.Fprintf(s, "-- Hive 3 reads column %d only under lake.timestamps: int96.\n", i+1)
+		}
+	}
+}
+
 // columns gives each column's definition. Text is bound by position, so there an unfit name can be changed.
 func (s *script) columns(columns []row.Column, names columnNames) ([]string, error) {
 	definitions := make([]string, len(columns))
@@ -105,7 +121,7 @@ func (s *script) columns(columns []row.Column, names columnNames) ([]string, err
 		c := &columns[i]
 		name := names.take(unfitForColumn.ReplaceAllString(c.Name, "_"))
 		if name != c.Name && s.Text == nil {
-			return nil, fmt.Errorf("Hive finds Parquet columns by name, and cannot have one named %q; "+ //nolint:staticcheck // Hive is a name
+			return nil, fmt.Errorf("columns of Parquet are found by name, and Hive cannot have one named %q; "+
 				"land it under another with `computed` and `exclude_columns`", c.Name)
 		}
 		if definitions[i] = identifier(name) + " " + s.columnType(&c.Type); c.Comment != "" {

@@ -1,0 +1,119 @@
+package hive_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/colinmarc/hdfs/v2"
+
+	"daybook/test/daybooktest"
+	"daybook/test/gmall"
+	"daybook/test/hive"
+	"daybook/test/lakefs"
+)
+
+func TestTextHasSqoopsSpellings(t *testing.T) {
+	t.Parallel()
+	var columns, values, want []string
+	for i, line := range strings.Split(strings.TrimSuffix(string(read(t, "testdata/spellings.tsv")), "\n"), "\n")[1:] {
+		cells := strings.Split(line, "\t")
+		columns, values = append(columns, fmt.Sprintf("c%d %s", i, cells[0])), append(values, cells[1])
+		want = append(want, strings.Replace(cells[len(cells)-1], "<NULL>", `\N`, 1))
+	}
+	insert := "SET time_zone = '+08:00'; INSERT INTO t VALUES (%d, " + strings.Join(values, ", ") + ");"
+	s := newSite(t, daybooktest.Local,
+		"CREATE TABLE t (id INT PRIMARY KEY, "+strings.Join(columns, ", ")+") CHARSET utf8mb4;"+fmt.Sprintf(insert, 1),
+		"{lake: {format: text}, calendar: {timezone: Asia/Shanghai}}")
+	s.Run(t, "sync")
+	s.exec(fmt.Sprintf(insert, 2)) // this one comes through the log
+	s.Run(t, "sync", day1)
+
+	lines := s.lines("t", day1)
+	for _, line := range lines {
+		got := strings.Split(strings.TrimSuffix(line, "\n"), "\t")[1:]
+		for i := range want {
+			if got[i] != want[i] {
+				t.Errorf("%s of %s is %q, want %q", columns[i], values[i], got[i], want[i])
+			}
+		}
+	}
+	// Each row has three impossible dates, three TINYINT(1) that are neither 0 nor 1, and the string \N.
+	if altered := s.Receipt(t, day1).Tables["t"].AlteredValues; len(lines) != 2 || altered != 14 {
+		t.Errorf("%d rows with %d altered values", len(lines), altered)
+	}
+}
+
+func TestAValueThatFailsStopsOnlyItsTable(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, daybooktest.Local, `CREATE TABLE bad (id INT PRIMARY KEY, note TEXT); CREATE TABLE good LIKE bad;
+		INSERT INTO bad VALUES (1, 'hush\nhush'); INSERT INTO good VALUES (1, 'a\tb'), (2, NULL)`,
+		`lake: {format: text, text: {delimiter: "|", null_string: "", special_characters: fail}}`)
+	s.Expect(t, 3, "sync", day1)
+	receipt := string(s.Receipt(t, day1).JSON)
+	mentions(t, receipt, `column \"note\"`, "special_characters")
+	omits(t, receipt+s.Log(), "hush")
+	if got := s.lines("good", day1); !slices.Equal(got, []string{"1|a\tb\n", "2|\n"}) || daybooktest.Exists(t, s.Folder("bad", day1)) {
+		t.Errorf("the good table holds %q, or the bad one has a folder", got)
+	}
+
+	s.ConfigureYAML(t, "lake: {text: {special_characters: space}}")
+	s.Run(t, "rebuild", day1)
+	if got := s.lines("bad", day1); !slices.Equal(got, []string{"1|hush hush\n"}) || s.Receipt(t, day1).Tables["bad"].AlteredValues != 1 {
+		t.Errorf("after the remedy it holds %q, with the receipt %s", got, s.Receipt(t, day1).JSON)
+	}
+}
+
+func TestGmallsFilesAreLzoThatAnotherUserCanMove(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, daybooktest.HDFS, "", "{}")
+	shop, err := gmall.Open(t.Context(), shared.DB, s.database, 1)
+	must(t, err)
+	settings, err := gmall.Deployed(shared.URL(s.database), s.Root)
+	must(t, err)
+	s.ConfigureYAML(t, settings)
+	_, err = shop.Trade(t.Context(), 5)
+	must(t, err)
+	s.Run(t, "sync", day1)
+	s.Run(t, "sync", day2)
+
+	root, err := url.Parse(s.Root)
+	must(t, err)
+	asHive, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{root.Host}, User: "hive"})
+	must(t, err)
+	defer func() { _ = asHive.Close() }()
+	must(t, asHive.Mkdir(root.Path+"/warehouse", 0o755))
+	for day, rows := range map[string]int{day1: len(s.selected("order_detail").Rows), day2: 0} {
+		folder := "/db/order_detail/" + day
+		if got := strings.Count(string(hive.Lzop(t, read(t, s.Root+folder+"/part-00000.lzo"), "-d")), "\n"); got != rows {
+			t.Errorf("%s has %d rows, want %d", day, got, rows)
+		}
+		entries, err := lakefs.List(s.Root + folder)
+		must(t, err)
+		if len(entries) != 3 {
+			t.Errorf("%s holds %v", day, entries)
+		}
+		for _, name := range []string{"/part-00000.lzo", "/part-00000.lzo.index"} {
+			must(t, asHive.Rename(root.Path+folder+name, root.Path+"/warehouse"+name))
+		}
+		must(t, asHive.Rename(root.Path+folder, root.Path+"/warehouse/"+day))
+	}
+
+	s.ConfigureYAML(t, `lake: {file_mode: "0664", dir_mode: "0775"}`)
+	s.Run(t, "rebuild", day1, "order_detail")
+	folder := root.Path + "/db/order_detail/" + day1
+	for name, want := range map[string]fs.FileMode{"": 0o775, "/_SUCCESS": 0o664, "/part-00000.lzo": 0o664, "/part-00000.lzo.index": 0o664} {
+		info, err := asHive.Stat(folder + name)
+		must(t, err)
+		if info.Mode().Perm() != want {
+			t.Errorf("%s has mode %o, want %o", folder+name, info.Mode().Perm(), want)
+		}
+	}
+	if err := asHive.Rename(folder+"/part-00000.lzo", root.Path+"/warehouse/again"); !errors.Is(err, fs.ErrPermission) {
+		t.Errorf("a user outside the group moves a file: %v", err)
+	}
+}
