@@ -31,7 +31,7 @@ func (l *link) close() {
 	_ = l.server.Close()
 }
 
-// Start starts a relay to host:port, which ends with the test.
+// Start starts a relay to host:port, or for "" to no server, which ends with the test.
 func Start(t testing.TB, target string) *Relay {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -56,6 +56,9 @@ func Start(t testing.TB, target string) *Relay {
 	})
 	return r
 }
+
+// Address is the relay's host:port.
+func (r *Relay) Address() string { return r.address }
 
 // URL turns a URL of the first server into one that leads through the relay.
 func (r *Relay) URL(direct string) string { return strings.Replace(direct, r.first, r.address, 1) }

@@ -1,0 +1,124 @@
+package faults
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"daybook/test/daybooktest"
+	"daybook/test/hdfstest"
+	"daybook/test/oracle"
+)
+
+func TestAStandbyTakesOverFromADeadOwner(t *testing.T) {
+	s := newSite(t, sharedServer)
+	s.set(t, "lake", "lease", "10m")
+	s.begin(t)
+	owner, standby := s.serve(t), s.Start(t, "run")
+	standby.AwaitLog(t, "waiting as a standby")
+	s.write(t)
+	s.closeDay(t, day3)
+	if strings.Contains(standby.Log(), "owning the lake") {
+		t.Fatal("the standby took the lake from a live owner")
+	}
+	s.write(t)
+	owner.Kill()
+	standby.AwaitLog(t, "owning the lake")
+	s.write(t)
+	s.closeDay(t, day4)
+	standby.Stop(t)
+}
+
+func TestAFrozenOwnerWakesToChangeNothing(t *testing.T) {
+	s := newSite(t, sharedServer)
+	s.begin(t)
+	s.ConfigureYAML(t, "lake: {lease: 1s, checkpoint_interval: 1s}")
+	frozen := s.serve(t)
+	s.write(t)
+	frozen.Signal(syscall.SIGSTOP)
+	s.ConfigureYAML(t, "lake: {lease: 10m, checkpoint_interval: 1h}")
+	successor := s.serve(t)
+	s.write(t)
+	s.closeDay(t, day3)
+
+	before := s.publishedFiles(t)
+	s.write(t)
+	frozen.Signal(syscall.SIGCONT)
+	frozen.AwaitLog(t, "waiting as a standby")
+	frozen.Stop(t)
+	if after := s.publishedFiles(t); !maps.Equal(before, after) {
+		t.Errorf("published files were %v, and are %v", before, after)
+	}
+	s.closeDay(t, day4)
+	successor.Stop(t)
+	for _, saved := range s.checkpoints(t) {
+		if saved.Damage != "" {
+			t.Error(saved.Damage)
+		}
+	}
+	if owned := strings.Count(frozen.Log()+successor.Log(), "owning the lake"); owned != 2 {
+		t.Errorf("the lake was taken %d times", owned)
+	}
+}
+
+func TestNameNodesFailOverAndGoAway(t *testing.T) {
+	s := newSite(t, sharedServer)
+	cluster := hdfstest.Start(t, hdfstest.Options{HA: true})
+	s.Env = []string{"HADOOP_CONF_DIR=" + cluster.ConfDir}
+	s.set(t, "lake", "root", cluster.URL+"/lake")
+	s.readFrom = "hdfs://" + cluster.NameNodes[0] + "/lake"
+	service := s.serve(t)
+	s.closeDay(t, day1)
+
+	cluster.StopNameNode(t)
+	s.write(t)
+	service.AwaitLog(t, "cannot use the lake")
+	closing := s.Start(t, "sync", day2)
+	cluster.FailOver(t)
+	closing.Expect(t, 0)
+	s.readFrom = "hdfs://" + cluster.NameNodes[1] + "/lake"
+	s.noteClosed(t, day2)
+	s.compare(t, day2)
+	service.AwaitLog(t, "the lake is back")
+	service.Stop(t)
+}
+
+func TestKerberosTicketsAreRenewed(t *testing.T) {
+	s := newSite(t, sharedServer)
+	kdc := hdfstest.StartKDC(t)
+	cluster := hdfstest.Start(t, hdfstest.Options{KDC: kdc})
+	s.Env = []string{"HADOOP_CONF_DIR=" + cluster.ConfDir}
+	s.set(t, "lake", "root", cluster.URL+"/lake")
+	says(t, s.Expect(t, 2, "sync").Stderr, "lake.kerberos.keytab")
+
+	s.set(t, "lake", "kerberos", daybooktest.Config{"principal": "daybook@" + hdfstest.Realm,
+		"keytab": kdc.AddPrincipals(t, 4*time.Second, "daybook"), "krb5_conf": kdc.Config})
+	service := s.serve(t)
+	service.Await(t, "the first ticket to expire", func() bool { return kdc.Logins("daybook") >= 3 })
+	s.Run(t, "sync", day1)
+	// The NameNode looks at a ticket only when a client connects.
+	cluster.RestartNameNode(t)
+	s.write(t)
+	s.Run(t, "sync", day2)
+	service.Stop(t)
+
+	var receipt struct {
+		Tables map[string]struct {
+			Path  string
+			Files []string
+		}
+	}
+	must(t, json.Unmarshal(cluster.Read(t, "/lake/_daybook/default/receipts/"+day2+".json"), &receipt))
+	for _, table := range []string{"orders", "visits"} {
+		entry, local := receipt.Tables[table], filepath.Join(t.TempDir(), "part")
+		must(t, os.WriteFile(local, cluster.Read(t, "/lake/"+entry.Path+"/"+entry.Files[0]), 0o600))
+		got, err := oracle.ReadFile(local)
+		must(t, err)
+		oracle.Same(t, table, s.mysql(t, table, ""), got)
+	}
+}

@@ -1,0 +1,3 @@
+tables:
+  - {match: "*", strategy: full}
+  - {match: orders, also: true, as: changed, strategy: changed}

@@ -1,0 +1,43 @@
+package faults
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestVerifyRaisesNoAlarmUnderWrites(t *testing.T) {
+	s := newSite(t, sharedServer)
+	s.begin(t)
+	service := s.serve(t)
+	for range 2 {
+		verify := s.Start(t, "verify")
+		for verify.Running() {
+			s.write(t)
+		}
+		says(t, verify.Expect(t, 0).Stdout, "orders: equal", "visits: equal")
+	}
+	s.closeDay(t, day3)
+	service.Stop(t)
+}
+
+func TestVerifyListsUnloggedChangesAndRereadMendsThem(t *testing.T) {
+	s := newSite(t, sharedServer)
+	s.begin(t)
+	s.stamp++
+	s.exec(t, fmt.Sprintf(`SET sql_log_bin = 0; DELETE FROM orders WHERE id = 3; UPDATE orders SET stamp = %d WHERE id = 1;
+		INSERT INTO orders VALUES (77, %[1]d); INSERT INTO visits VALUES ('cart', 0);`, s.stamp))
+	s.logged = s.mysql(t, "orders", "id IN (1, 77)").Rows
+
+	result := s.Expect(t, 3, "verify")
+	says(t, result.Stdout, "only in MySQL: id=77\n", "other values: id=1\n", "only in the lake: id=3\n", `only in MySQL: page="cart", stamp=0`)
+	says(t, result.Stderr, "daybook reread")
+	if listed := strings.Count(result.Stdout, "="); listed != 5 {
+		t.Errorf("other rows are listed too:\n%s", result.Stdout)
+	}
+	s.Run(t, "reread", "orders")
+	s.Run(t, "verify", "orders")
+	s.Expect(t, 3, "verify", "visits")
+	s.Run(t, "reread", "visits")
+	s.closeDay(t, day3)
+}
