@@ -15,9 +15,6 @@ import (
 	"daybook/internal/sqoop"
 )
 
-// version is set by the build.
-var version = "unknown"
-
 func main() { os.Exit(int(execute())) }
 
 func execute() fault.Code {
@@ -59,25 +56,19 @@ partitions on HDFS or a local disk, exact as at the day's end and exactly once.
 
 Exit codes: 0 done; 1 failed, worth retrying; 2 usage, config or source set-up is wrong;
 3 finished, but data differs, a table is stopped or a day is inexact; 4 timed out.`,
-		Version:       version,
+		Version:       buildVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		// Cobra checks flags and arguments before this runs, so an error until then is one of usage.
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
 	}
 	root.PersistentFlags().StringVarP(&a.configFile, "config", "c", "daybook.yaml", "the config `FILE`")
-	root.AddCommand(a.runCommand(), a.syncCommand(), a.waitCommand(), a.statusCommand(), a.verifyCommand(), a.rebuildCommand(),
-		a.rereadCommand(), a.checkpointsCommand(), a.restoreCommand(), versionCommand())
-	root.AddCommand(a.hiveDDLCommand(), importCommand(), listDatabasesCommand(), listTablesCommand())
-	return root
-}
-
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "version",
-		Short:   "Print the build's version",
-		Example: "  daybook version",
-		Args:    cobra.NoArgs,
-		Run:     func(*cobra.Command, []string) { fmt.Println("daybook", version) },
+	root.AddCommand(a.initCommand(), a.checkCommand(), a.runCommand(), a.syncCommand(), a.waitCommand(), a.statusCommand(),
+		a.verifyCommand(), a.rebuildCommand(), a.rereadCommand(), a.checkpointsCommand(), a.restoreCommand(), a.hiveDDLCommand(),
+		importCommand(), listDatabasesCommand(), listTablesCommand(), versionCommand())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(daybook completion bash)"
 	}
+	return root
 }

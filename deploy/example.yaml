@@ -1,0 +1,20 @@
+# An example of /etc/daybook/daybook.yaml, which daybook.service reads. To have one written for your database:
+#
+#   cd /etc/daybook
+#   sudo daybook init mysql://daybook@db1:3306/shop
+#   sudo daybook check
+#   sudo systemctl enable --now daybook
+
+source:
+  url: mysql://daybook@db1:3306/shop
+  password_file: ${CREDENTIALS_DIRECTORY}/daybook.password  # outside systemd, this file's folder
+
+lake:
+  root: /var/lib/daybook/lake  # or hdfs://namenode:8020/origin_data
+
+calendar:
+  timezone: UTC
+
+tables:
+  - {match: orders, strategy: changed}
+  - {match: "*", strategy: full}

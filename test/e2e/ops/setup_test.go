@@ -1,0 +1,100 @@
+package ops_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"daybook/test/child"
+	"daybook/test/daybooktest"
+	"daybook/test/mysqltest"
+)
+
+func TestInitLeadsToAPublishedDay(t *testing.T) {
+	t.Parallel()
+	script := `CREATE TABLE small (id INT PRIMARY KEY); INSERT INTO small VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9),(10);
+		CREATE TABLE orders (id INT PRIMARY KEY AUTO_INCREMENT, create_time DATETIME, operate_time DATETIME);
+		INSERT INTO orders (create_time) SELECT NOW() FROM small a, small b, small c, small d, small e;
+		ANALYZE TABLE orders; CREATE TABLE void (id INT) ENGINE=BLACKHOLE;`
+	odd := []string{`a*[b]?`, `x: "y" #z`, "${HOME}", " lead", "“q”", "null", `back\slash`, "new\nline", "订单"}
+	for _, name := range odd {
+		script += "CREATE TABLE `" + name + "` (id INT PRIMARY KEY);"
+	}
+	s := newSite(t, script)
+	url, before := s.server.URL(s.database), readFile(t, s.ConfigFile())
+	mentions(t, s.Expect(t, 2, "init", url).Stderr, "exists")
+	if readFile(t, s.ConfigFile()) != before {
+		t.Fatal("init changed a config that was there")
+	}
+	must(t, os.Remove(s.ConfigFile()))
+	mentions(t, s.Expect(t, 2, "init", s.server.URL("absent")).Stderr, `no database "absent"`)
+	s.Run(t, "init", url)
+
+	text, passwordFile := readFile(t, s.ConfigFile()), filepath.Join(s.Dir, "daybook.password")
+	mentions(t, text, `timezone: "+08:00"`, "grace: 5m", `"small", strategy: full}  # small`, `"void", strategy: skip}`,
+		`"orders", strategy: changed, day_columns: [create_time, operate_time]}  # about`)
+	omits(t, text, mysqltest.Password)
+	if info, err := os.Stat(passwordFile); err != nil || info.Mode().Perm() != 0o600 {
+		t.Fatalf("the password's file: %v, %v", info, err)
+	}
+
+	// Without the last entry, each table is captured only if its own entry matches it.
+	text = strings.Replace(text, `- {match: "*"`, "#", 1)
+	text = strings.Replace(text, "calendar:\n", "http: ''\ncalendar:\n  close: manual\n", 1)
+	text = strings.Replace(text, `"daybook.password"`, "${CREDENTIALS_DIRECTORY}/daybook.password", 1)
+	must(t, os.WriteFile(s.ConfigFile(), []byte(text), 0o600))
+	mentions(t, s.Run(t, "check").Stdout, fmt.Sprintf("%d tables to capture", len(odd)+2), "0 warnings")
+	if daybooktest.Exists(t, s.Root) {
+		t.Error("check made the lake")
+	}
+
+	credentials := t.TempDir()
+	must(t, os.Rename(passwordFile, filepath.Join(credentials, "daybook.password")))
+	mentions(t, s.Expect(t, 2, "check").Stdout, passwordFile)
+	s.Env = []string{"CREDENTIALS_DIRECTORY=" + credentials}
+	s.Run(t, "sync", day1)
+	s.Env = nil
+	s.Run(t, "wait", day1)
+	if tables := s.Receipt(t, day1).Tables; tables["orders"].Rows != 11*11*11*11*11 || len(tables) != len(odd)+2 {
+		t.Errorf("the day holds %+v", tables)
+	}
+}
+
+func TestCheckListsEveryProblemAtOnce(t *testing.T) {
+	t.Parallel()
+	server := mysqltest.Start(t, "5.7", "--skip-log-bin", "--gtid-mode=OFF", "--server-id=0", "--log-slave-updates=OFF", "--binlog-row-image=MINIMAL", "--expire-logs-days=1")
+	server.Exec(t, "", `CREATE DATABASE shop; USE shop; CREATE USER reader IDENTIFIED BY 'pw'; GRANT SELECT ON shop.* TO reader;`+orders+`
+		CREATE TABLE lines_of (id INT, FOREIGN KEY (id) REFERENCES orders (id) ON DELETE CASCADE); CREATE TABLE users (id INT PRIMARY KEY, pw TEXT);`)
+	d := daybooktest.New(t, daybooktest.Local, "mysql://reader:pw@"+server.Address()+"/shop")
+	closed, err := child.FreePort()
+	must(t, err)
+	d.ConfigureYAML(t, fmt.Sprintf(`
+calendar: {close: clock}
+lake: {root: daybook.yaml/lake}
+scratch: daybook.yaml/scratch
+kafka: {brokers: ["127.0.0.1:%[1]d"]}
+elasticsearch: {url: "http://127.0.0.1:%[1]d"}
+tables:
+  - {match: orders, strategy: changed, day_columns: [plaecd]}
+  - {match: ordres}
+  - {match: "*"}
+  - {match: users, exclude_columns: [pw]}`, closed))
+	mentions(t, d.Expect(t, 2, "check").Stdout, "log_bin is OFF", "SET GLOBAL binlog_row_image = 'FULL'", "expire_logs_days = 7",
+		"GRANT REPLICATION SLAVE ON *.* TO 'reader'@'%'", "GRANT LOCK TABLES ON `shop`.*", `calendar.timezone: "+08:00"`,
+		"shop.lines_of has no key", "ON DELETE CASCADE", "calendar.grace: 5m", `no column "plaecd"`, `"ordres", matches no table`,
+		`"users", never applies`, "FAULT    lake", "FAULT    host", "FAULT    kafka", "FAULT    elasticsearch")
+}
+
+func TestCheckIsSafeBesideTheService(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, orders)
+	d := daybooktest.New(t, daybooktest.HDFS, s.server.URL(s.database))
+	run := d.Start(t, "run")
+	run.AwaitLog(t, "owning the lake")
+	d.Run(t, "sync", day1)
+	mentions(t, d.Run(t, "check").Stdout, d.Root+" can be written", "warning  source: the server's time zone", "1 warning.")
+	d.Run(t, "sync", day2)
+	omits(t, run.Stop(t).Stderr, "standby")
+}
