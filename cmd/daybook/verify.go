@@ -35,7 +35,7 @@ with {table} and {day}.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if !command.Flags().Changed("day") && !command.Flags().Changed("against") {
 				return a.withService(toCapture, func(ctx context.Context, s *service.Service, names []string) error {
-					return s.Verify(ctx, names, os.Stdout)
+					return s.Verify(ctx, names, a.results)
 				})(command, args)
 			}
 			if day == "" || against == "" {
