@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 
+	"daybook/internal/fault"
 	"daybook/internal/row"
 	"daybook/internal/source"
 )
@@ -61,6 +62,7 @@ type resultRead struct {
 	batch   *row.Batch
 	bytes   int
 	digits  []byte
+	bits    []*computedBits
 }
 
 func (r *resultRead) describe(fields []mysql.Field) error {
@@ -72,9 +74,9 @@ func (r *resultRead) describe(fields []mysql.Field) error {
 		switch t := &column.Type; {
 		case t.Kind == row.Decimal && r.PrintedDecimals && f.Flag&mysql.ZEROFILL_FLAG == 0:
 			t.Length, sentAs[i].Type = maxDecimalDigits, row.BytesType
-		case t.Kind == row.Bit && f.Flag&mysql.BINARY_FLAG != 0:
-			// An expression such as MAX(bits) is announced as BIT, but sent as decimal digits.
-			sentAs[i].Type = row.Type{Kind: row.Decimal, Name: "bit", Length: row.MaxIntDigits}
+		case t.Kind == row.Bit && (len(f.OrgName) == 0 || f.Flag&mysql.BINARY_FLAG != 0):
+			sentAs[i].Type = row.BytesType
+			r.bits = append(r.bits, &computedBits{position: i, length: t.Length, digits: f.Flag&mysql.BINARY_FLAG != 0})
 		}
 		r.result.Columns = append(r.result.Columns, column)
 		table := row.TableName{Database: string(f.Schema), Table: string(f.OrgTable)}
@@ -86,6 +88,9 @@ func (r *resultRead) describe(fields []mysql.Field) error {
 	for i := range fields {
 		r.decoder.add(&sentAs[i], &r.batch.Columns[i])
 		r.decoder.targets[i].fixedBytes = fixedBytes[fields[i].Type]
+	}
+	for _, c := range r.bits {
+		r.decoder.targets[c.position].vector = &c.sent
 	}
 	return r.Begin(r.result)
 }
@@ -130,6 +135,11 @@ func resultType(f *mysql.Field) row.Type {
 func (r *resultRead) add(packet []byte) error {
 	if err := r.decoder.decode(packet); err != nil {
 		return err
+	}
+	for _, c := range r.bits {
+		if err := c.move(&r.batch.Columns[c.position]); err != nil {
+			return fault.Setupf("column %s: %w", r.result.Columns[c.position].Name, err)
+		}
 	}
 	if r.bytes += len(packet) + valueOverhead*len(r.batch.Columns); r.bytes < batchBytes {
 		return nil
