@@ -2,14 +2,18 @@ package faults
 
 import (
 	"encoding/json"
+	"io"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"daybook/test/child"
 	"daybook/test/daybooktest"
 	"daybook/test/hdfstest"
 	"daybook/test/oracle"
@@ -66,25 +70,45 @@ func TestAFrozenOwnerWakesToChangeNothing(t *testing.T) {
 	}
 }
 
+// listen turns HTTP on, which tells of the lake's outage while the lake itself cannot.
+func (s *site) listen(t *testing.T) (get func(path string) (code int, body string)) {
+	port, err := child.FreePort()
+	must(t, err)
+	address := "127.0.0.1:" + strconv.Itoa(port)
+	s.Configure(t, daybooktest.Config{"http": address})
+	return func(path string) (int, string) {
+		response, err := http.Get("http://" + address + path)
+		if err != nil {
+			return 0, ""
+		}
+		defer func() { _ = response.Body.Close() }()
+		body, _ := io.ReadAll(response.Body)
+		return response.StatusCode, string(body)
+	}
+}
+
 func TestNameNodesFailOverAndGoAway(t *testing.T) {
 	s := newSite(t, sharedServer)
 	cluster := hdfstest.Start(t, hdfstest.Options{HA: true})
 	s.Env = []string{"HADOOP_CONF_DIR=" + cluster.ConfDir}
 	s.set(t, "lake", "root", cluster.URL+"/lake")
 	s.readFrom = "hdfs://" + cluster.NameNodes[0] + "/lake"
+	get := s.listen(t)
 	service := s.serve(t)
 	s.closeDay(t, day1)
 
 	cluster.StopNameNode(t)
 	s.write(t)
-	service.AwaitLog(t, "cannot use the lake")
+	service.Await(t, "the outage on /healthz", func() bool { code, _ := get("/healthz"); return code == http.StatusServiceUnavailable })
+	_, status := get("/status")
+	says(t, status, `"lake"`, `"outage"`)
 	closing := s.Start(t, "sync", day2)
 	cluster.FailOver(t)
 	closing.Expect(t, 0)
 	s.readFrom = "hdfs://" + cluster.NameNodes[1] + "/lake"
 	s.noteClosed(t, day2)
 	s.compare(t, day2)
-	service.AwaitLog(t, "the lake is back")
+	service.Await(t, "health", func() bool { code, _ := get("/healthz"); return code == http.StatusOK })
 	service.Stop(t)
 }
 
