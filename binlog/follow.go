@@ -44,6 +44,9 @@ func (r *Reader) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := r.checkPlace(conn, h); err != nil {
+		return err
+	}
 	d := dump{Reader: r, history: h, traits: traits, byCoordinate: !h.gtids || r.anonymous, hadSet: !r.position.Set.IsEmpty()}
 	if err := d.request(conn); err != nil {
 		return err

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
+
 	"daybook/internal/gtid"
 	"daybook/internal/source"
 )
@@ -137,6 +139,27 @@ func (r *Reader) checkLineage(h *history) error {
 		return otherLog("the source no longer has transactions that have been read (%s): it was restored, reset or replaced, "+
 			"or lost them in a crash; %s", missing, otherServerRemedy)
 	}
+}
+
+// checkPlace refuses a server that has lost transactions which have been read, and has since given their GTIDs to
+// others. Its set looks right by then, but its files no longer have an event that ends where the reading did.
+func (r *Reader) checkPlace(conn *source.Conn, h *history) error {
+	at := r.position.Coordinate
+	if r.failedOver() || !h.gtids || at.File == "" || h.purged.Contains(r.position.Set) {
+		return nil
+	}
+	i := slices.IndexFunc(h.files, func(end gtid.Coordinate) bool { return end.File == at.File })
+	switch {
+	case i < 0 && (at.Before(h.files[0]) || r.options.Server.Info.MariaDB), i >= 0 && h.files[i] == at:
+		return nil
+	case i >= 0 && at.Before(h.files[i]):
+		_, err := conn.Records(fmt.Sprintf("SHOW BINLOG EVENTS IN '%s' FROM %d LIMIT 1", mysql.Escape(at.File), at.Offset))
+		if e, ok := errors.AsType[*mysql.MyError](err); !ok || e.Code != mysql.ER_ERROR_WHEN_EXECUTING_COMMAND || strings.Contains(e.Message, "find target log") {
+			return err
+		}
+	}
+	return otherLog("the source's binlog is no longer what has been read up to %s: it was restored or reset, "+
+		"or lost its end in a crash; %s", at, otherServerRemedy)
 }
 
 // locate checks that a coordinate is still in the server's files.
