@@ -55,7 +55,7 @@ func TestDefaults(t *testing.T) {
 		Source:   Source{Address: "db1:3306", User: "daybook", Database: "gmall"},
 		Snapshot: Snapshot{Workers: 4},
 		Lake: Lake{
-			Root: "/etc/daybook/lake", Path: "{database}/{table}/dt={day}", Format: "parquet", Compression: "snappy",
+			Root: "/var/lib/daybook/lake", Path: "{database}/{table}/dt={day}", Format: "parquet", Compression: "snappy",
 			Text: Text{"\t", `\N`, "space"}, CheckpointInterval: 5 * time.Minute, KeepStateDays: 14,
 			Lease: 30 * time.Second, FileMode: 0o644, DirMode: 0o755,
 		},

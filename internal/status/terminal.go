@@ -82,7 +82,7 @@ func tasksOf(r *Report) (tasks []task) {
 }
 
 func timeLeft(work, pace float64) string {
-	if work <= 0 || pace <= 0 {
+	if pace <= 0 || work < pace {
 		return ""
 	}
 	return ", " + seconds(work/pace) + " left"
