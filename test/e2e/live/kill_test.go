@@ -1,0 +1,102 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"golang.org/x/sync/errgroup"
+
+	"daybook/test/kafkatest"
+)
+
+// killsPerRestart is how often the broker is killed too. Runs shorter than that use the shared broker.
+const killsPerRestart = 34
+
+// TestKills kills Daybook at random moments under writes. DAYBOOK_TEST_KILLS says how often.
+func TestKills(t *testing.T) {
+	kills, err := strconv.Atoi(cmp.Or(os.Getenv("DAYBOOK_TEST_KILLS"), "10"))
+	must(t, err)
+	broker := kafkatest.Shared(t)
+	if kills >= killsPerRestart {
+		broker = kafkatest.Start(t)
+	}
+	r := newRig(t, startServer(t), broker)
+	r.create(t, "a", 2000)
+	r.create(t, "b", 50)
+	r.ConfigureYAML(t, "lake: {checkpoint_interval: 1s}")
+
+	writing, stop := context.WithCancel(t.Context())
+	var writer errgroup.Group
+	defer func() { stop(); _ = writer.Wait() }()
+	writer.Go(func() error { return r.churn(writing) })
+
+	random, delivering := rand.New(rand.NewPCG(1, 2)), 0
+	for kill := 1; kill <= kills; kill++ {
+		before := r.written(t)
+		run := r.Start(t, "run")
+		// The first few kills fall in the start and the first rows; most others while records flow.
+		if kill > 2 && kill%5 != 0 {
+			run.Await(t, "records", func() bool { return r.written(t) > before+1 })
+			delivering++
+		}
+		if kill%killsPerRestart == killsPerRestart/2 && kills >= killsPerRestart {
+			broker.Kill()
+			broker.Resume(t)
+			before = r.written(t)
+			run.Await(t, "records after the broker's restart", func() bool { return r.written(t) > before+10 })
+		}
+		time.Sleep(time.Duration(random.Int64N(int64(700 * time.Millisecond)))) // the moment of the kill, not a wait
+		if !run.Running() {
+			t.Fatalf("Daybook ended by itself:\n%s", run.Log())
+		}
+		run.Kill()
+	}
+	stop()
+	must(t, writer.Wait())
+	r.Run(t, "sync")
+	t.Logf("%d kills, %d of them while delivering; events: %v", kills, delivering, r.expectCurrent(t, "a"))
+	r.expectCurrent(t, "b")
+
+	// Every update of b adds 1, so any that was lost or merged shows.
+	for _, record := range broker.Read(t, r.prefix+".b") {
+		var event struct{ Before, After *item }
+		if must(t, json.Unmarshal(record.Value, &event)); event.Before != nil && event.After.N != event.Before.N+1 {
+			t.Fatalf("a change is missing before %s", record.Value)
+		}
+	}
+}
+
+// written grows with whatever is written to the topic of b, committed or not.
+func (r *rig) written(t *testing.T) (total int64) {
+	client := r.broker.Client(t)
+	defer client.Close()
+	ends, _ := kadm.NewClient(client).ListEndOffsets(t.Context(), r.prefix+".b") // there may be no topic yet
+	ends.Each(func(end kadm.ListedOffset) { total += max(0, end.Offset) })
+	return total
+}
+
+// churn commits small transactions of every kind of change until ctx ends.
+func (r *rig) churn(ctx context.Context) error {
+	random := rand.New(rand.NewPCG(3, 4))
+	pace := time.NewTicker(10 * time.Millisecond)
+	defer pace.Stop()
+	for ctx.Err() == nil {
+		id := func() int { return 1 + random.IntN(3000) }
+		script := fmt.Sprintf("BEGIN; UPDATE `%[1]s`.b SET n = n + 1 WHERE id = %[2]d; "+
+			"INSERT INTO `%[1]s`.a VALUES (%[3]d, 0, 'new') ON DUPLICATE KEY UPDATE n = n + 1; DELETE FROM `%[1]s`.a WHERE id = %[4]d; "+
+			"UPDATE IGNORE `%[1]s`.a SET id = %[5]d WHERE id = %[6]d; COMMIT", r.database, 1+random.IntN(50), id(), id(), id(), id())
+		if _, err := r.server.DB.ExecContext(context.WithoutCancel(ctx), script); err != nil {
+			return err
+		}
+		<-pace.C
+	}
+	return nil
+}
