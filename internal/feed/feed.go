@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -205,7 +204,7 @@ func (f *Feed) laneOf(table row.TableName, name string, earlier []*lane) (*lane,
 	if i := slices.IndexFunc(earlier, func(l *lane) bool { return l.name == name }); i >= 0 {
 		return earlier[i], nil
 	}
-	l := &lane{key: fmt.Sprintf("%q.%q as %q", table.Database, table.Table, name), table: table, name: name}
+	l := &lane{key: writers.PositionKey(table, name), table: table, name: name}
 	if text := f.positions[l.key]; text != nil {
 		if err := json.Unmarshal(text, &l.position); err != nil || l.Format > positionFormat {
 			return nil, fault.Setupf("the output's position for %s is damaged, or is of a newer Daybook; upgrade, or give this instance another `name`", table)

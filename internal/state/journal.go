@@ -1,9 +1,12 @@
 package state
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"daybook/internal/manifest"
 	"daybook/internal/row"
@@ -71,11 +74,17 @@ func appendUnlessEmpty(column *row.Vector, value []byte) {
 	}
 }
 
-// Journal appends to a history. What is appended is part of the history only after Seal.
+// handOverBytes is how much a journal gathers before it has that encoded.
+const handOverBytes = 1 << 20
+
+// Journal appends to a history. What is appended is part of the history only after Seal. It is for one
+// goroutine at a time, and encodes in one of its own, so that the log is decoded meanwhile.
 type Journal struct {
-	history  *manifest.History
-	writer   *Writer
-	buffered int
+	history           *manifest.History
+	writer            *Writer
+	gathering, handed *row.Batch
+	encoding          errgroup.Group
+	unfinished        int64
 }
 
 // NewJournal goes on with a history.
@@ -85,39 +94,71 @@ func (f *Files) NewJournal(table row.TableName, history *manifest.History) *Jour
 
 // Append adds rows made by a Stamper, in the history's newest schema.
 func (j *Journal) Append(rows *row.Batch) error {
-	j.buffered += rows.Size()
-	return j.writer.Write(rows)
+	if j.gathering == nil {
+		j.gathering = row.NewBatch(j.writer.columns)
+	}
+	if j.gathering.AppendRange(rows, 0, rows.Len()); j.gathering.Size() < handOverBytes {
+		return nil
+	}
+	if err := j.awaitEncoding(); err != nil {
+		return err
+	}
+	j.gathering, j.handed = j.handed, j.gathering
+	j.encoding.Go(func() error {
+		defer j.handed.Truncate(0)
+		return j.writer.Write(j.handed)
+	})
+	return nil
 }
 
-// Buffered is an upper bound of the memory that Flush would free.
-func (j *Journal) Buffered() int { return j.buffered }
+func (j *Journal) awaitEncoding() error {
+	err := j.encoding.Wait()
+	if j.unfinished = 0; j.writer.content != nil {
+		j.unfinished = j.writer.content.Size()
+	}
+	return err
+}
+
+// encodeRest hands over all that is gathered, and lets go of the batches.
+func (j *Journal) encodeRest() error {
+	err := j.encoding.Wait()
+	if err == nil && j.gathering != nil {
+		err = j.writer.Write(j.gathering)
+	}
+	j.gathering, j.handed = nil, nil
+	return err
+}
 
 // Flush moves the buffered rows to scratch.
 func (j *Journal) Flush() error {
-	j.buffered = 0
-	return j.writer.flush()
+	if err := j.encodeRest(); err != nil {
+		return err
+	}
+	return errors.Join(j.writer.flush(), j.awaitEncoding())
 }
 
-// Unfinished is the scratch space that the open file fills.
-func (j *Journal) Unfinished() int64 {
-	if j.writer.content == nil {
-		return 0
-	}
-	return j.writer.content.Size()
-}
+// Unfinished is about the scratch space that the open file fills.
+func (j *Journal) Unfinished() int64 { return j.unfinished }
 
 // Seal adds all that was appended to the history.
 func (j *Journal) Seal() error {
+	if err := j.encodeRest(); err != nil {
+		return err
+	}
 	if err := j.writer.endFile(); err != nil {
 		return err
 	}
 	j.history.Journal = append(j.history.Journal, j.writer.done...)
-	j.writer.done, j.buffered = nil, 0
+	j.writer.done, j.unfinished = nil, 0
 	return nil
 }
 
 // Discard gives up what has not been sealed.
-func (j *Journal) Discard() { j.writer.Discard() }
+func (j *Journal) Discard() {
+	_ = j.encoding.Wait()
+	j.gathering, j.handed, j.unfinished = nil, nil, 0
+	j.writer.Discard()
+}
 
 // Evolve makes schema the history's newest, unless it is already.
 func (j *Journal) Evolve(schema *row.Schema) error {
