@@ -46,7 +46,7 @@ func newRig(t *testing.T, server *mysqltest.Server, lake daybooktest.Lake) *rig 
 	r := &rig{t, daybooktest.New(t, lake, server.URL(database)), server, database, "jdbc:mysql://" + server.Address() + "/" + database}
 	r.Env = []string{"HADOOP_CONF_DIR=" + r.Dir, "HADOOP_HOME="}
 	t.Cleanup(func() {
-		for line := range strings.Lines(r.Daybook.Log()) {
+		for line := range strings.Lines(r.Log()) {
 			// The driver adds each command line to the log.
 			if strings.Contains(line, mysqltest.Password) && !strings.HasPrefix(line, "$ daybook ") {
 				t.Errorf("the password was logged: %s", line)
