@@ -156,8 +156,12 @@ func (r *randomHistory) clause(columns []column) (string, []column) {
 		c := column{name: fmt.Sprintf("c%d", r.next()), generated: true}
 		return "ADD " + c.name + " BIGINT AS (stamp * 3) " + pick(r.dice, "VIRTUAL", "STORED"), append(columns, c)
 	}
-	return pick(r.dice, "CONVERT TO CHARACTER SET "+pick(r.dice, "utf8mb4", pick(r.dice, charsets...)), "ADD INDEX (stamp)", "FORCE",
-		"ENGINE=InnoDB", "DEFAULT CHARACTER SET "+pick(r.dice, charsets...)), columns
+	convert := "CONVERT TO CHARACTER SET " + pick(r.dice, "utf8mb4", pick(r.dice, charsets...))
+	// The server does not convert labels but reads their bytes anew, and then contradicts itself on what they are.
+	if slices.ContainsFunc(columns, func(c column) bool { return strings.Contains(c.sql, "大") || strings.Contains(c.sql, "é") }) {
+		convert = "FORCE"
+	}
+	return pick(r.dice, convert, "ADD INDEX (stamp)", "FORCE", "ENGINE=InnoDB", "DEFAULT CHARACTER SET "+pick(r.dice, charsets...)), columns
 }
 
 func (r *randomHistory) alter(name string, columns []column) []column {
