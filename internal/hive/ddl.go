@@ -31,7 +31,7 @@ type Options struct {
 // script gathers the statements, each of which can be run again.
 type script struct {
 	*Options
-	strings.Builder
+	text           strings.Builder
 	storageClauses string
 	databases      map[string]bool
 	// tables gives the output that has taken each name.
@@ -51,7 +51,7 @@ func (o *Options) WriteDDL(out io.Writer, layouts []dayclose.Layout, receipt *ma
 			troubles = append(troubles, fmt.Errorf("%s: %w", layouts[i].Name, err))
 		}
 	}
-	if _, err := io.WriteString(out, s.String()); err != nil {
+	if _, err := io.WriteString(out, s.text.String()); err != nil {
 		return err
 	}
 	return fault.With(fault.Inexact, errors.Join(troubles...))
@@ -81,14 +81,14 @@ func (s *script) add(l *dayclose.Layout, receipt *manifest.Receipt) error {
 
 	if !s.databases[database] {
 		s.databases[database] = true
-		fmt.Fprintf(s, "CREATE DATABASE IF NOT EXISTS %s;\n\n", database)
+		fmt.Fprintf(&s.text, "CREATE DATABASE IF NOT EXISTS %s;\n\n", database)
 	}
 	s.warn(l.Columns)
-	fmt.Fprintf(s, "CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n  %s\n)\n", table, strings.Join(columns, ",\n  "))
+	fmt.Fprintf(&s.text, "CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n  %s\n)\n", table, strings.Join(columns, ",\n  "))
 	if l.Comment != "" {
-		fmt.Fprintln(s, comment(l.Comment))
+		fmt.Fprintln(&s.text, comment(l.Comment))
 	}
-	fmt.Fprintf(s, "PARTITIONED BY (%s)\n%s\nLOCATION %s;\n\n", keys, s.storageClauses, literal(s.location(s.tableFolder(l.Names))))
+	fmt.Fprintf(&s.text, "PARTITIONED BY (%s)\n%s\nLOCATION %s;\n\n", keys, s.storageClauses, literal(s.location(s.tableFolder(l.Names))))
 
 	if receipt == nil || receipt.Tables[l.Name].Path == "" {
 		return nil
@@ -97,7 +97,7 @@ func (s *script) add(l *dayclose.Layout, receipt *manifest.Receipt) error {
 	if slices.ContainsFunc(published.Files, func(file string) bool { return !s.reads(file) }) {
 		return fmt.Errorf("%s was published in another format than the config now has; `daybook rebuild %[1]s` writes it again", receipt.Day)
 	}
-	fmt.Fprintf(s, "ALTER TABLE %s ADD IF NOT EXISTS PARTITION (%s)\nLOCATION %s;\n\n", table, values, literal(s.location(published.Path)))
+	fmt.Fprintf(&s.text, "ALTER TABLE %s ADD IF NOT EXISTS PARTITION (%s)\nLOCATION %s;\n\n", table, values, literal(s.location(published.Path)))
 	return nil
 }
 
@@ -107,9 +107,9 @@ func (s *script) warn(columns []row.Column) {
 		switch kind := c.Type.Kind; {
 		case s.Text != nil:
 		case strings.ContainsAny(c.Name, " {}()="):
-			fmt.Fprintf(s, "-- Hive 3 cannot read Parquet with a name like that of column %d. Land it under another, or as text.\n", i+1)
+			fmt.Fprintf(&s.text, "-- Hive 3 cannot read Parquet with a name like that of column %d. Land it under another, or as text.\n", i+1)
 		case s.Micros && (kind == row.DateTime || kind == row.Timestamp):
-			fmt.Fprintf(s, "-- Hive 3 reads column %d only under lake.timestamps: int96.\n", i+1)
+			fmt.Fprintf(&s.text, "-- Hive 3 reads column %d only under lake.timestamps: int96.\n", i+1)
 		}
 	}
 }
