@@ -158,7 +158,7 @@ func (w *Writer) Send(ctx context.Context, stream *writers.Stream, rows *row.Bat
 			err = w.apply(ctx, t, rows, event)
 		}
 		if failure, ok := errors.AsType[*serverError](err); ok && failure.lasting() {
-			err = fmt.Errorf("%w: the index %s cannot be used (%v): check the user's privileges, the index's mapping and the columns' names",
+			err = fmt.Errorf("%w: the index %s cannot be used (%w): check the user's privileges, the index's mapping and the columns' names",
 				writers.ErrValue, w.indexOf(stream), failure)
 		}
 		if errors.Is(err, writers.ErrValue) {
