@@ -1,0 +1,117 @@
+// Package latency measures the time from a commit in MySQL to a read_committed consumer of Kafka.
+//
+//	make services && . .services/env && go test -bench . -benchtime 1x ./test/bench/latency
+package latency
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
+
+	"daybook/test/daybooktest"
+	"daybook/test/debezium"
+	"daybook/test/kafkatest"
+	"daybook/test/mysqltest"
+)
+
+const (
+	perSecond = 1000
+	sessions  = 8
+)
+
+func must(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// BenchmarkLatency has both tools follow the same transactions at once. DAYBOOK_BENCH_SECONDS says for how
+// long; the first third warms them up, and is not counted. Times start just before a statement is sent, so they
+// include MySQL's commit.
+func BenchmarkLatency(b *testing.B) {
+	seconds, err := strconv.Atoi(cmp.Or(os.Getenv("DAYBOOK_BENCH_SECONDS"), "45"))
+	must(b, err)
+	total := seconds * perSecond
+	broker, server := kafkatest.Shared(b), mysqltest.Start(b, "8.4")
+	database := server.NewDatabase(b)
+	server.Exec(b, database, "CREATE TABLE t (id INT PRIMARY KEY, sent BIGINT NOT NULL, note VARCHAR(200)); INSERT INTO t VALUES (-1, 0, '')")
+
+	tools := []string{"daybook", "debezium"}
+	topicOf := func(tool string) string { return fmt.Sprintf("%s%d.%s.t", tool, os.Getpid(), database) }
+	for _, tool := range tools {
+		broker.CreateTopic(b, topicOf(tool), "cleanup.policy", "delete")
+	}
+	d := daybooktest.New(b, daybooktest.Local, server.URL(database))
+	d.Configure(b, daybooktest.Config{"kafka": daybooktest.Config{"brokers": []string{broker.Address}, "topic": topicOf("daybook")}})
+	d.Start(b, "run").Await(b, "first rows", func() bool { return len(broker.Read(b, topicOf("daybook"))) > 0 })
+	// Debezium waits for poll.interval.ms, by default 500, whenever it finds nothing.
+	debezium.Start(b, debezium.Options{Server: server, Database: database, Name: fmt.Sprint("debezium", os.Getpid()), Brokers: broker.Address,
+		Properties: map[string]string{"poll.interval.ms": cmp.Or(os.Getenv("DAYBOOK_BENCH_POLL_MS"), "500")}}).WaitStreaming(b)
+
+	ctx, cancel := context.WithTimeout(b.Context(), time.Duration(seconds)*time.Second+5*time.Minute)
+	defer cancel()
+	var readers errgroup.Group
+	delays := make([][]time.Duration, len(tools))
+	for i, tool := range tools {
+		client := broker.Client(b, kgo.ConsumeTopics(topicOf(tool)))
+		readers.Go(func() (err error) { delays[i], err = consume(ctx, client, total); return err })
+	}
+	var writers errgroup.Group
+	server.DB.SetMaxIdleConns(sessions)
+	start := time.Now()
+	for session := range sessions {
+		writers.Go(func() error {
+			for id := session; id < total; id += sessions {
+				time.Sleep(time.Until(start.Add(time.Duration(id) * time.Second / perSecond)))
+				insert := fmt.Sprintf("INSERT INTO `%s`.t VALUES (%d, %d, REPEAT('x', 100))", database, id, time.Now().UnixMicro())
+				if _, err := server.DB.ExecContext(ctx, insert); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	must(b, writers.Wait())
+	b.ReportMetric(float64(total)/time.Since(start).Seconds(), "transactions/s")
+	must(b, readers.Wait())
+	b.ReportMetric(0, "ns/op")
+	for i, tool := range tools {
+		slices.Sort(delays[i])
+		for _, percentile := range []int{50, 99} {
+			b.ReportMetric(delays[i][len(delays[i])*percentile/100].Seconds()*1000, fmt.Sprintf("%s-p%d-ms", tool, percentile))
+		}
+	}
+}
+
+func consume(ctx context.Context, client *kgo.Client, total int) (delays []time.Duration, err error) {
+	for seen := 0; seen < total; {
+		fetches := client.PollFetches(ctx)
+		if err := fetches.Err(); err != nil {
+			return nil, fmt.Errorf("after %d records: %w", seen, err)
+		}
+		now := time.Now()
+		for record := range fetches.RecordsAll() {
+			var event struct{ After struct{ ID, Sent int64 } }
+			if err := json.Unmarshal(record.Value, &event); err != nil {
+				return nil, err
+			}
+			if event.After.ID >= 0 {
+				seen++
+			}
+			if event.After.ID >= int64(total/3) {
+				delays = append(delays, now.Sub(time.UnixMicro(event.After.Sent)))
+			}
+		}
+	}
+	return delays, nil
+}
