@@ -18,7 +18,7 @@ func TestVerdictOnYesterday(t *testing.T) {
 		return []*manifest.Receipt{{Day: day, Tables: map[string]manifest.Partition{"orders": {Exact: exact}}}}
 	}
 	for _, c := range []struct {
-		minutes  time.Duration // since midnight
+		minutes  int // since midnight
 		report   Report
 		receipts []*manifest.Receipt
 		want     string
@@ -33,7 +33,7 @@ func TestVerdictOnYesterday(t *testing.T) {
 		{60, Report{OpenDay: today, LastClosedDay: yesterday}, receipt(yesterday, false), "Yesterday has 1 inexact table"},
 		{60, Report{OpenDay: today, LastClosedDay: yesterday}, receipt(yesterday, true), "Yesterday is ready"},
 	} {
-		now := days.Start(today).Add(c.minutes * time.Minute)
+		now := days.Start(today).Add(time.Duration(c.minutes) * time.Minute)
 		got := NewMonitor(Options{Calendar: days}).verdict(&view{Report: &c.report, now: now, receipts: c.receipts, listed: true})
 		if got.Headline != c.want {
 			t.Errorf("at %s with %+v: %q, want %q", now, c.report, got.Headline, c.want)
