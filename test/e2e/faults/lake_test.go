@@ -121,7 +121,7 @@ func TestKerberosTicketsAreRenewed(t *testing.T) {
 	says(t, s.Expect(t, 2, "sync").Stderr, "lake.kerberos.keytab")
 
 	s.set(t, "lake", "kerberos", daybooktest.Config{"principal": "daybook@" + hdfstest.Realm,
-		"keytab": kdc.AddPrincipals(t, 4*time.Second, "daybook"), "krb5_conf": kdc.Config})
+		"keytab": kdc.AddPrincipals(t, 8*time.Second, "daybook"), "krb5_conf": kdc.Config})
 	service := s.serve(t)
 	service.Await(t, "the first ticket to expire", func() bool { return kdc.Logins("daybook") >= 3 })
 	s.Run(t, "sync", day1)

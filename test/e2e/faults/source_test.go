@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -144,7 +145,13 @@ func TestARestoredServerIsRefused(t *testing.T) {
 	must(t, os.RemoveAll(s.server.DataDir()))
 	must(t, os.CopyFS(s.server.DataDir(), os.DirFS(backup)))
 	s.server.Resume(t)
-	s.refusedThenReread(t, "restored")
+	says(t, s.Expect(t, 2, "sync").Stderr, "no longer has transactions that have been read", "restored")
+
+	// It now gives the GTIDs that have been read to other transactions.
+	for id := 10; id < 20; id++ {
+		s.exec(t, fmt.Sprintf("INSERT INTO orders VALUES (%d, 0);", id))
+	}
+	s.refusedThenReread(t, "cannot be followed")
 }
 
 func TestAnUnrelatedServerIsRefused(t *testing.T) {
