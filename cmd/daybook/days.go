@@ -17,9 +17,9 @@ import (
 )
 
 // ask has a request done, and prints what comes of it.
-func ask(ctx context.Context, s *service.Service, request checkpoint.Request) error {
+func (a *app) ask(ctx context.Context, s *service.Service, request checkpoint.Request) error {
 	output, err := s.Do(ctx, request)
-	fmt.Print(output)
+	_, _ = fmt.Fprint(a.results, output)
 	return err
 }
 
@@ -39,7 +39,7 @@ If the service is running, it does the work.`,
 					return fault.Setupf("the day is empty; give one such as 2020-06-14, or leave it out")
 				}
 			}
-			return ask(ctx, s, request)
+			return a.ask(ctx, s, request)
 		}),
 	}
 }

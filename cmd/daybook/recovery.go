@@ -25,7 +25,7 @@ func (a *app) rebuildCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: a.withService(toRebuild, func(ctx context.Context, s *service.Service, args []string) error {
 			request.Day, request.Tables = args[0], args[1:]
-			return ask(ctx, s, request)
+			return a.ask(ctx, s, request)
 		}),
 	}
 	command.Flags().BoolVar(&request.WithLate, "with-late", false, "for tables with day_columns, take the rows as they are at the latest checkpoint")
@@ -48,7 +48,7 @@ With --all it also gets past a binlog that has been purged, or a source that was
 		},
 		RunE: a.withService(toCapture, func(ctx context.Context, s *service.Service, args []string) error {
 			request.Tables = args
-			return ask(ctx, s, request)
+			return a.ask(ctx, s, request)
 		}),
 	}
 	command.Flags().BoolVar(&request.All, "all", false, "read every captured table")

@@ -11,12 +11,19 @@ import (
 // version is set by the Makefile.
 var version string
 
-// buildVersion is the Makefile's, or else what Go has recorded: a tag, or a version that ends in the commit.
+// buildVersion is the Makefile's, or else the commit that Go has recorded.
 func buildVersion() string {
+	var commit, dirty string
 	if info, ok := debug.ReadBuildInfo(); ok {
-		return cmp.Or(version, info.Main.Version, "unknown")
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" {
+				commit = fmt.Sprintf("%.7s", setting.Value)
+			} else if setting.Key == "vcs.modified" && setting.Value == "true" {
+				dirty = "-dirty"
+			}
+		}
 	}
-	return cmp.Or(version, "unknown")
+	return cmp.Or(version, commit+dirty, "unknown")
 }
 
 func versionCommand() *cobra.Command {
