@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"golang.org/x/sync/errgroup"
 
+	"daybook/test/daybooktest"
 	"daybook/test/kafkatest"
 )
 
@@ -38,20 +38,17 @@ func TestKills(t *testing.T) {
 	defer func() { stop(); _ = writer.Wait() }()
 	writer.Go(func() error { return r.churn(writing) })
 
-	random, delivering := rand.New(rand.NewPCG(1, 2)), 0
+	random := rand.New(rand.NewPCG(1, 2))
 	for kill := 1; kill <= kills; kill++ {
-		before := r.written(t)
 		run := r.Start(t, "run")
 		// The first few kills fall in the start and the first rows; most others while records flow.
 		if kill > 2 && kill%5 != 0 {
-			run.Await(t, "records", func() bool { return r.written(t) > before+1 })
-			delivering++
+			r.awaitFlow(t, run)
 		}
 		if kill%killsPerRestart == killsPerRestart/2 && kills >= killsPerRestart {
 			broker.Kill()
 			broker.Resume(t)
-			before = r.written(t)
-			run.Await(t, "records after the broker's restart", func() bool { return r.written(t) > before+10 })
+			r.awaitFlow(t, run)
 		}
 		time.Sleep(time.Duration(random.Int64N(int64(700 * time.Millisecond)))) // the moment of the kill, not a wait
 		if !run.Running() {
@@ -62,7 +59,7 @@ func TestKills(t *testing.T) {
 	stop()
 	must(t, writer.Wait())
 	r.Run(t, "sync")
-	t.Logf("%d kills, %d of them while delivering; events: %v", kills, delivering, r.expectCurrent(t, "a"))
+	t.Logf("%d kills; events: %v", kills, r.expectCurrent(t, "a"))
 	r.expectCurrent(t, "b")
 
 	// Every update of b adds 1, so any that was lost or merged shows.
@@ -74,13 +71,19 @@ func TestKills(t *testing.T) {
 	}
 }
 
-// written grows with whatever is written to the topic of b, committed or not.
-func (r *rig) written(t *testing.T) (total int64) {
-	client := r.broker.Client(t)
-	defer client.Close()
-	ends, _ := kadm.NewClient(client).ListEndOffsets(t.Context(), r.prefix+".b") // there may be no topic yet
-	ends.Each(func(end kadm.ListedOffset) { total += max(0, end.Offset) })
-	return total
+// awaitFlow waits until a change that is made from now on has been committed to Kafka.
+func (r *rig) awaitFlow(t *testing.T, run *daybooktest.Process) {
+	t.Helper()
+	earlier := r.inMySQL(t, "b")
+	run.Await(t, "a new change in Kafka", func() bool {
+		items, _ := r.inKafka(t, "b")
+		for id, now := range items {
+			if now.N > earlier[id].N {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // churn commits small transactions of every kind of change until ctx ends.
