@@ -10,14 +10,14 @@ build:
 	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/daybook ./cmd/daybook
 
 # The race detector covers the product's own packages. Tests under test/ drive the binary as it ships.
-test: services
+test: services build
 	test/services/install mysql-5.7 mysql-8.4 spark
 	. .services/env && go test -race -timeout 20m $$(go list ./... | grep -v '^daybook/test/')
-	. .services/env && go test -count 1 -timeout 30m ./test/...
+	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -count 1 -timeout 30m ./test/...
 
-test-servers: services
+test-servers: services build
 	test/services/install mysql-8.0 mysql-8.4 mysql-9 mariadb spark
-	. .services/env && DAYBOOK_TEST_VERSIONS='8.0 9 mariadb' go test -count 1 -timeout 45m $(SERVER_PACKAGES)
+	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook DAYBOOK_TEST_VERSIONS='8.0 9 mariadb' go test -count 1 -timeout 45m $(SERVER_PACKAGES)
 
 # FAULTS sets the length of the run, and DAYBOOK_SOAK_SEED repeats one.
 soak: services
