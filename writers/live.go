@@ -64,7 +64,7 @@ type Event struct {
 	Before, After int
 	// KeyChanged marks an Update that gave the row another key.
 	KeyChanged bool
-	// Version rises by one with each event of the source table, and is the same when the event is sent again.
+	// Version rises with each event of the source table, and is the same when the event is sent again.
 	Version int64
 	// Time is that of the commit, or of the read for first rows and for a re-read's difference.
 	Time time.Time

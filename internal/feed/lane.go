@@ -54,7 +54,7 @@ func (l *lane) streamOf(schema *row.Schema) *writers.Stream {
 
 // add numbers an event, or reports false where the lane must stop before it.
 func (l *lane) add(event writers.Event) bool {
-	if l.Version+1 == l.limit {
+	if l.limit != 0 && l.Version+1 >= l.limit {
 		return false
 	}
 	l.Version++
@@ -72,6 +72,10 @@ func (f *Feed) flush(ctx context.Context, l *lane, schema *row.Schema, rows *row
 	f.unsentEvents += int64(len(events))
 	return f.options.Output.Send(ctx, l.streamOf(schema), &row.Batch{Columns: rows.Columns[:len(schema.Columns)]}, events)
 }
+
+// versionLeap is more than the events of one commit. A re-read's difference may stand in for changes that an
+// output took before a crash without recording them, so its versions must be above theirs.
+const versionLeap = 1 << 24
 
 // lookAhead is how many rows tell what an event is, and whether it is the last of its transaction.
 const lookAhead = 3
@@ -113,6 +117,9 @@ func (l *lane) enter(meta []row.Vector, i int) error {
 	}
 	l.originText, l.origin, l.delivered, l.row = append(l.originText[:0], text...), nil, false, 0
 	if len(text) == 0 {
+		if at := meta[state.TimeColumn].Ints[i]; at != l.Difference {
+			l.Difference, l.Version = at, l.Version+versionLeap
+		}
 		return nil
 	}
 	origin, err := state.ParseOrigin(text)

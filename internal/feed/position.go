@@ -23,6 +23,8 @@ type position struct {
 	Lineage int           `json:"lineage,omitempty"`
 	// Version is that of the last event.
 	Version int64 `json:"version"`
+	// Difference is the time, in microseconds, of the last re-read's difference that has been begun.
+	Difference int64 `json:"difference,omitempty"`
 }
 
 const positionFormat = 1
