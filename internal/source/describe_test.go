@@ -148,7 +148,7 @@ func (f fixture) testHiddenColumns(t *testing.T) {
 		table := f.describe(t, db, "t")
 		same(t, table.Indexes, []row.Index{{Name: "PRIMARY", Columns: []string{"my_row_id"}, Unique: true},
 			{Name: "computed", Columns: []string{"n"}, Expressions: 2}})
-		same(t, table.Columns[0], row.Column{Name: "my_row_id", Type: row.Type{Kind: row.Int, Name: "bigint", Unsigned: true}, Invisible: true})
+		same(t, table.Columns[0], row.Column{Name: "my_row_id", Type: row.Type{Kind: row.Int, Name: "bigint", Unsigned: true}, Invisible: true, AutoIncrement: true})
 	default:
 		t.Skip("this server has none")
 	}

@@ -277,6 +277,7 @@ func TestOneNameNode(t *testing.T) {
 	t.Run("DataNodes die", func(t *testing.T) {
 		s := newSite(t, cluster, store.Options{})
 		must(t, s.put(t, "old")())
+		cluster.AwaitReplicas(t, s.path+"/old")
 		// The write goes on once the NameNode has noticed; the node does not come back for it.
 		s.through(t, "", func() error {
 			return s.Put(t.Context(), "new", interruptedBy(func() { cluster.StopDataNode(t, 0) }))

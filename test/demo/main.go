@@ -71,7 +71,7 @@ func land(ctx context.Context, daybook string, server *mysqltest.Server, scratch
 	if err := os.WriteFile(configFile, []byte(config), 0o600); err != nil {
 		return err
 	}
-	fmt.Printf("Opened a shop with %d tables. The config is deploy/gmall.yaml, with a local lake.\n\n", len(gmall.Tables()))
+	fmt.Printf("Opened a shop with %d tables. The config is deploy/gmall.yaml, with Parquet in a local lake.\n\n", len(gmall.Tables()))
 
 	for range days {
 		day, err := shop.Trade(ctx, ordersPerDay)

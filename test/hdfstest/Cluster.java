@@ -104,6 +104,7 @@ public class Cluster {
         long bytes = Long.parseLong(words[2]);
         files().setQuota(new Path(words[1]), HdfsConstants.QUOTA_DONT_SET, bytes > 0 ? bytes : HdfsConstants.QUOTA_RESET);
       }
+      case "await-replicas" -> DFSTestUtil.waitReplication(files(), new Path(words[1]), (short) 2);
       case "corrupt" -> cluster.corruptBlockOnDataNodes(DFSTestUtil.getFirstBlock(files(), new Path(words[1])));
       case "read" -> {
         return Base64.getEncoder().encodeToString(DFSTestUtil.readFileAsBytes(files(), new Path(words[1])));

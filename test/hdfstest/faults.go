@@ -49,6 +49,13 @@ func (c *Cluster) SetQuota(t testing.TB, path string, bytes int64) {
 	c.run(t, "quota", path, strconv.FormatInt(bytes, 10))
 }
 
+// AwaitReplicas waits until a file has two replicas of each block. One written just after the NameNode's restart
+// may have one.
+func (c *Cluster) AwaitReplicas(t testing.TB, path string) {
+	t.Helper()
+	c.run(t, "await-replicas", path)
+}
+
 // Corrupt changes every replica of a file's first block.
 func (c *Cluster) Corrupt(t testing.TB, path string) { t.Helper(); c.run(t, "corrupt", path) }
 
