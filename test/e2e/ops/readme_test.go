@@ -1,4 +1,4 @@
-package ops
+package ops_test
 
 import (
 	"os"
