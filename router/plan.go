@@ -1,6 +1,7 @@
 package router
 
 import (
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -58,22 +59,39 @@ type maker struct {
 // concealed are the IDs that earlier plans under this fingerprint concealed. Until there are some, the
 // columns that a rule for this one table conceals must be there.
 func (r *Route) Plan(table *row.Table, salt []byte, concealed []int) (*Plan, error) {
+	p, misfits := r.fit(table, salt, concealed)
+	if len(misfits) > 0 {
+		return nil, misfits[0]
+	}
+	return p, nil
+}
+
+// Misfits gives every reason why the route does not fit a definition from the catalogue, whose columns it numbers.
+func (r *Route) Misfits(table *row.Table) []error {
+	for i := range table.Columns {
+		table.Columns[i].ID = i + 1
+	}
+	_, misfits := r.fit(table, nil, nil)
+	for i, err := range misfits {
+		misfits[i] = fmt.Errorf("%s: %w", table.Name, err)
+	}
+	return misfits
+}
+
+func (r *Route) fit(table *row.Table, salt []byte, concealed []int) (*Plan, []error) {
 	p := &Plan{Schema: &row.Schema{}, route: r, table: table, sourceKey: table.Key(), keySecret: r.options.MaskKey}
 	if len(p.keySecret) == 0 {
 		p.keySecret = salt
 	}
-	steps := []func() error{
-		func() error { return p.conceal(concealed) },
-		p.addPublished, p.addDayColumns, p.addKey, p.addFilter, p.checkNames,
+	misfits := slices.Concat(p.conceal(concealed), p.addPublished())
+	for _, name := range r.dayColumns {
+		misfits = append(misfits, p.addDayColumn(name))
 	}
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return nil, err
-		}
-	}
+	p.addKey()
+	misfits = append(misfits, p.addFilter(), p.checkNames())
 	slices.Sort(p.Inputs)
 	p.Inputs = slices.Compact(p.Inputs)
-	return p, nil
+	return p, slices.DeleteFunc(misfits, func(err error) bool { return err == nil })
 }
 
 func hasName(names []string, name string) bool {
@@ -94,7 +112,7 @@ func (s *Shape) computed(name string) int {
 }
 
 // conceal makes sure that neither a misspelt name nor a renamed column lets a secret through.
-func (p *Plan) conceal(earlier []int) error {
+func (p *Plan) conceal(earlier []int) (misfits []error) {
 	shape := &p.route.shape
 	names := slices.Clone(shape.ExcludeColumns)
 	for _, mask := range shape.Masks {
@@ -102,7 +120,7 @@ func (p *Plan) conceal(earlier []int) error {
 	}
 	for _, name := range names {
 		if len(earlier) == 0 && p.route.named && row.Find(p.table.Columns, name) < 0 && shape.computed(name) < 0 {
-			return p.lacks(name, "exclude_columns or mask")
+			misfits = append(misfits, p.lacks(name, "exclude_columns or mask"))
 		}
 	}
 	for _, column := range p.table.Columns {
@@ -110,10 +128,11 @@ func (p *Plan) conceal(earlier []int) error {
 		case hasName(names, column.Name):
 			p.Concealed = append(p.Concealed, column.ID)
 		case slices.Contains(earlier, column.ID) && (len(shape.Columns) == 0 || hasName(shape.Columns, column.Name)):
-			return fmt.Errorf("a column that the config leaves out or masks was, or may have been, renamed to %q; in the config, replace or remove the old name", column.Name)
+			misfits = append(misfits, fmt.Errorf("a column that the config leaves out or masks was, or may have been, renamed to %q; "+
+				"in the config, replace or remove the old name", column.Name))
 		}
 	}
-	return nil
+	return misfits
 }
 
 func (p *Plan) lacks(name, key string) error {
@@ -125,7 +144,7 @@ func (p *Plan) lacks(name, key string) error {
 		name, key, strings.Join(names, ", "))
 }
 
-func (p *Plan) addPublished() error {
+func (p *Plan) addPublished() (misfits []error) {
 	shape := &p.route.shape
 	names := slices.Clone(shape.Columns)
 	for _, column := range p.table.Columns {
@@ -139,18 +158,16 @@ func (p *Plan) addPublished() error {
 		}
 	}
 	for _, name := range names {
-		if err := p.addNamed(name); err != nil {
-			return err
-		}
+		misfits = append(misfits, p.addNamed(name))
 	}
 	if len(names) == 0 {
-		return fmt.Errorf("the config leaves out every column; keep one, or give the table `strategy: skip`")
+		return []error{errors.New("the config leaves out every column; keep one, or give the table `strategy: skip`")}
 	}
 	if shape.SourceColumn != "" {
 		column := row.Column{ID: sourceID, Name: shape.SourceColumn, Type: row.StringType, Comment: "The source table"}
 		p.add(column, maker{constant: []byte(p.table.Name.String())})
 	}
-	return nil
+	return misfits
 }
 
 func (p *Plan) addNamed(name string) error {
@@ -214,24 +231,25 @@ func (p *Plan) derivesFrom(sources []int, compares bool) {
 	p.Inputs = append(p.Inputs, sources...)
 }
 
-func (p *Plan) addDayColumns() error {
-	for _, name := range p.route.dayColumns {
-		i := row.Find(p.Schema.Columns, name)
-		if i < 0 {
-			source := row.Find(p.table.Columns, name)
-			if source < 0 {
-				return p.lacks(name, "day_columns")
-			}
-			i = p.store(source)
+func (p *Plan) addDayColumn(name string) error {
+	i := row.Find(p.Schema.Columns, name)
+	if i < 0 {
+		source := row.Find(p.table.Columns, name)
+		switch {
+		case p.route.shape.computed(name) >= 0:
+			return nil // its expression is the misfit
+		case source < 0:
+			return p.lacks(name, "day_columns")
 		}
-		if !p.Schema.Columns[i].Type.IsDated() {
-			return fmt.Errorf("day column %q is masked, or is not a DATE, DATETIME or TIMESTAMP; name another, or one that is `computed` from it", name)
-		}
+		i = p.store(source)
+	}
+	if !p.Schema.Columns[i].Type.IsDated() {
+		return fmt.Errorf("day column %q is masked, or is not a DATE, DATETIME or TIMESTAMP; name another, or one that is `computed` from it", name)
 	}
 	return nil
 }
 
-func (p *Plan) addKey() error {
+func (p *Plan) addKey() {
 	shape := &p.route.shape
 	p.KeyInClear = !slices.ContainsFunc(p.sourceKey, func(source int) bool {
 		column := &p.table.Columns[source]
@@ -241,12 +259,11 @@ func (p *Plan) addKey() error {
 		p.derivesFrom(p.sourceKey, false)
 		column := row.Column{ID: keyHashID, Name: keyHashName, Type: row.BytesType, Invisible: true}
 		p.Schema.Key = []int{p.add(column, maker{keyHash: true})}
-		return nil
+		return
 	}
 	for _, source := range p.sourceKey {
 		p.Schema.Key = append(p.Schema.Key, p.store(source))
 	}
-	return nil
 }
 
 func (p *Plan) addFilter() (err error) {

@@ -63,6 +63,30 @@ func TestPlanRefusesWhatWouldLeakOrMislead(t *testing.T) {
 	}
 }
 
+func TestMisfitsAreAllNamed(t *testing.T) {
+	got := routeOf(Shape{Columns: []string{"id", "name", "city"}, Where: "height > 1"}).Misfits(users())
+	want := []string{`"name"`, `"city"`, "height"}
+	if !slices.EqualFunc(got, want, func(err error, name string) bool { return strings.Contains(err.Error(), name) }) {
+		t.Errorf("got %q, want one for each of %q", got, want)
+	}
+}
+
+func TestAFailedExpressionIsNamed(t *testing.T) {
+	const overflows = "age + 9223372036854775807"
+	for want, s := range map[string]Shape{
+		"where: ":                 {Where: overflows + " > 0"},
+		"computed column older: ": {Computed: []Computed{{Name: "older", Expression: overflows}}},
+	} {
+		plan, err := routeOf(s).Plan(users(), nil, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := plan.NewShaper().Changes(changes([]row.Op{row.Insert}, 1, 30)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func changes(ops []row.Op, idsAndAges ...int64) row.Changes {
 	rows := row.NewBatch(users().Columns)
 	for pair := range slices.Chunk(idsAndAges, 2) {

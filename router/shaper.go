@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"hash"
 
 	"daybook/internal/expr"
@@ -80,7 +81,7 @@ func (s *Shaper) test(rows *row.Batch) error {
 	}
 	verdicts, err := s.filter.Evaluate(rows)
 	if err != nil {
-		return err
+		return fmt.Errorf("where: %w", err)
 	}
 	for _, verdict := range verdicts.Ints {
 		s.passes = append(s.passes, verdict != 0)
@@ -166,7 +167,7 @@ func (s *Shaper) project(rows *row.Batch) (*row.Batch, error) {
 		case how.expression != nil:
 			var err error
 			if values, err = s.evaluators[i].Evaluate(rows); err != nil {
-				return nil, err
+				return nil, fmt.Errorf("computed column %s: %w", s.plan.Schema.Columns[i].Name, err)
 			}
 		case how.keyHash:
 			s.hashKeys(rows, values)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -110,12 +109,7 @@ func (c *Capture) checkConfig(ctx context.Context, l *link) error {
 		if definition == nil {
 			continue // The check of definitions stops or drops it.
 		}
-		for i := range definition.Columns {
-			definition.Columns[i].ID = i + 1
-		}
-		if _, err := route.Plan(definition, nil, nil); err != nil {
-			misfits = append(misfits, fmt.Errorf("%s: %w", listed.Name, err))
-		}
+		misfits = append(misfits, route.Misfits(definition)...)
 	}
 	return fault.With(fault.Setup, errors.Join(misfits...))
 }

@@ -105,11 +105,8 @@ func (s *Subject) checkGrace(tables *section) {
 }
 
 func checkTable(tables *section, table *row.Table, route *router.Route) {
-	for i := range table.Columns {
-		table.Columns[i].ID = i + 1
-	}
-	if _, err := route.Plan(table, nil, nil); err != nil {
-		tables.fault(fmt.Sprintf("%s: %v", table.Name, err), "")
+	for _, misfit := range route.Misfits(table) {
+		tables.fault(misfit.Error(), "")
 	}
 	if table.Key() == nil {
 		tables.warn(table.Name.String()+" has no key, so it is read in one piece, perhaps under a brief lock, and an update counts as a delete and an insert",
