@@ -14,7 +14,7 @@ const waitEvery = 250 * time.Millisecond
 
 // Wait blocks until a day's receipt is there, or ctx ends, and judges the named outputs, or all.
 func (s *Service) Wait(ctx context.Context, day string, names []string) (string, error) {
-	for began := time.Now(); ; {
+	for began, isAhead := time.Now(), s.options.Manual; ; {
 		receipt, err := s.Receipt(ctx, day)
 		if err == nil {
 			for _, name := range names {
@@ -27,16 +27,39 @@ func (s *Service) Wait(ctx context.Context, day string, names []string) (string,
 		if !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
+		var first string
+		if !isAhead {
+			if first, err = s.firstDay(ctx); err != nil {
+				return "", err
+			}
+			isAhead = first != "" && first <= day
+		}
 		days, err := s.lake.Receipts(ctx)
 		if err != nil {
 			return "", err
 		}
-		if len(days) > 0 && days[len(days)-1] > day && !slices.Contains(days, day) {
+		switch {
+		case slices.Contains(days, day):
+		case len(days) > 0 && days[len(days)-1] > day:
 			return "", fault.Setupf("%s will never be published: it has no receipt, and the later day %s has", day, days[len(days)-1])
+		case first > day:
+			return "", fault.Setupf("%s will never be published: it is before %s, the first day in the state", day, first)
 		}
 		// A long wait asks the NameNode less and less often.
 		if !pause(ctx, min(5*time.Second, waitEvery+time.Since(began)/20)) {
 			return "", context.Cause(ctx)
 		}
 	}
+}
+
+// firstDay is the earliest day in the state, or "" until the first read has ended.
+func (s *Service) firstDay(ctx context.Context) (string, error) {
+	saved, err := s.lake.Latest(ctx)
+	if err != nil || saved == nil {
+		return "", err
+	}
+	if cuts := slices.Concat(saved.Manifest.Cuts, saved.Manifest.Replay); len(cuts) > 0 {
+		return cuts[0].Day, nil
+	}
+	return saved.Manifest.OpenDay, nil
 }
