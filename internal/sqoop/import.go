@@ -93,7 +93,7 @@ func (r *run) run(ctx context.Context) (err error) {
 		return fmt.Errorf("publish %s: %w", r.target.place, err)
 	}
 	if altered := r.altered.Load(); altered > 0 {
-		r.Log.Warn("some values, such as zero dates, could not be written as they are", zap.Int64("altered_values", altered))
+		r.Log.Warn("some values will not read back as they are: zero dates, invalid text, stripped delimiters, or text that spells NULL", zap.Int64("altered_values", altered))
 	}
 	// Scripts look for these words in Sqoop's log.
 	r.Log.Info(fmt.Sprintf("Retrieved %d records.", r.rowCount.Load()), zap.Stringer("folder", r.target.place),
@@ -134,11 +134,14 @@ func (r *run) openSnapshots(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(r.conns) > 1 {
-		tables, err := r.probe()
-		if err != nil {
+	var tables []row.TableName
+	if len(r.conns) > 1 || r.increment != nil {
+		var err error
+		if tables, err = r.probe(); err != nil {
 			return err
 		}
+	}
+	if len(r.conns) > 1 {
 		const apart = "the parts are read as at moments a little apart; -m 1 reads one moment"
 		if len(tables) == 0 {
 			r.Log.Warn(apart, zap.String("reason", "the result names no table to lock"))
@@ -156,7 +159,7 @@ func (r *run) openSnapshots(ctx context.Context) error {
 	return nil
 }
 
-// probe learns the tables behind the result, and that the query can be split.
+// probe learns the tables behind the result, and that conditions narrow the whole query.
 func (r *run) probe() (tables []row.TableName, err error) {
 	err = snapshot.Select{
 		SQL: r.rows(never),
@@ -165,8 +168,8 @@ func (r *run) probe() (tables []row.TableName, err error) {
 			return nil
 		},
 		Write: func(*row.Batch) error {
-			return fault.Setupf("the query gives rows even where %s is false, so every part would repeat them: "+
-				"put brackets round an OR, give each SELECT of a UNION its own %[1]s, or use -m 1", placeholder)
+			return fault.Setupf("the query gives rows even where %s is false, so every part or increment would repeat them: "+
+				"put brackets round an OR, give each SELECT of a UNION its own %[1]s, or use -m 1 without --incremental", placeholder)
 		},
 	}.Run(r.conns[0])
 	return tables, err

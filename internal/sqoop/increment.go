@@ -69,10 +69,9 @@ func (n *increment) narrow(conn *source.Conn, s selection, now value) (string, e
 	}
 	end := now
 	if !n.byClock {
-		if answer, err = ask(conn, "SELECT MAX("+outer+")"+s.from(always)+" AND "+outerLower); err != nil {
+		if end, err = n.greatest(conn, s, outerLower); err != nil {
 			return "", fmt.Errorf("--check-column: %w", err)
 		}
-		end = answer[0]
 	}
 	switch {
 	case end.null && start.null:
@@ -84,6 +83,25 @@ func (n *increment) narrow(conn *source.Conn, s selection, now value) (string, e
 		n.last += ".0"
 	}
 	return lower + " AND " + inner + before + end.literal(), nil
+}
+
+// greatest is the column's greatest value in the result. In a query's conditions the name means a table's column,
+// even where the result has an alias of that name, and a value of the one would be a wrong bound for the other.
+func (n *increment) greatest(conn *source.Conn, s selection, outerLower string) (value, error) {
+	inner, outer := s.column(n.column)
+	answer, err := ask(conn, "SELECT MAX("+outer+")"+s.from(always)+" AND "+outerLower)
+	if err != nil {
+		return value{}, err
+	}
+	end := answer[0]
+	if s.table != "" || end.null {
+		return end, nil
+	}
+	if answer, err = ask(conn, "SELECT MAX("+outer+")"+s.from(inner+" = "+end.literal())); err == nil && answer[0] != end {
+		err = fault.Setupf("%s is one value in the query's result and another where %s stands, so rows would be missed: "+
+			"select the column as it is, and give the alias another name", n.column, placeholder)
+	}
+	return end, err
 }
 
 // start reads --last-value as a value of the column. MySQL would compare with anything, and pick the wrong rows.

@@ -24,6 +24,15 @@ func failures(r *rig) {
 	}
 	r.sqoop(2, "item", "--table", "item", "--incremental", "append", "--check-column", "name")
 	r.sqoop(2, "item", "--table", "item", "--incremental", "append", "--check-column", "id", "--last-value", "x")
+	for cause, query := range map[string]string{
+		"would be missed": "SELECT id * 10 AS id FROM item WHERE $CONDITIONS",
+		"repeat them":     "SELECT id FROM item WHERE id = 1 OR id > 2 AND $CONDITIONS",
+	} {
+		log := r.sqoop(2, "item", "-m", "1", "-e", query, "--incremental", "append", "--check-column", "id", "--last-value", "5").Stderr
+		if !strings.Contains(log, cause) {
+			r.Errorf("%q is not in %s", cause, log)
+		}
+	}
 	r.holds("item", itemLines)
 	r.same("files", r.names("item"), "_SUCCESS", "part-m-00000", "part-m-00001", "part-m-00002", "part-m-00003")
 	r.same("the parent", r.names(""), "item")

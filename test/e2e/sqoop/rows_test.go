@@ -120,6 +120,8 @@ func increments(r *rig) {
 	r.sql("INSERT INTO item VALUES (11, 'k', 1, '2020-06-15'), (12, 'l', 1, NOW() + INTERVAL 1 HOUR)")
 	next("by-id", first)
 	r.holds("by-id", "SELECT id FROM item WHERE id > 2")
+	r.sqoop(0, "by-query", "-m", "1", "-e", "SELECT i.id FROM item i WHERE $CONDITIONS", "--incremental", "append", "--check-column", "i.id", "--last-value", "7")
+	r.holds("by-query", "SELECT id FROM item WHERE id > 7")
 
 	second := next("by-time", "--incremental lastmodified\n--check-column at\n--last-value 2020-06-15 00:00:00")
 	r.holds("by-time", "SELECT 11")
