@@ -11,7 +11,7 @@ name: gmall
 source:
   # The account needs SELECT, LOCK TABLES, REPLICATION SLAVE and REPLICATION CLIENT.
   url: mysql://daybook@localhost:3306/gmall
-  password_file: /etc/daybook/password
+  password_file: ${CREDENTIALS_DIRECTORY}/daybook.password  # outside systemd, this file's folder
 
 lake:
   root: hdfs://localhost:8020/origin_data/gmall
