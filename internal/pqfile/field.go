@@ -6,6 +6,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+	vectorised "github.com/segmentio/asm/utf8"
 
 	"daybook/internal/row"
 )
@@ -110,7 +111,7 @@ func (f *Field) element() format.SchemaElement {
 // ValidUTF8 reports whether each of the rows from first up to end is valid UTF-8.
 func ValidUTF8(v *row.Vector, first, end int) bool {
 	data := v.Data[:offset(v, end)]
-	if !utf8.Valid(data[offset(v, first):]) {
+	if !vectorised.Valid(data[offset(v, first):]) {
 		return false
 	}
 	for _, next := range v.Ends[first:end] {
