@@ -73,6 +73,30 @@ func (v *Vector) AppendRange(src *Vector, first, end int) {
 	}
 }
 
+// Run is the rows from First up to End.
+type Run struct{ First, End int }
+
+// Retain drops, in place, the rows outside these runs, which are in order, and neither empty nor adjacent.
+func (v *Vector) Retain(runs []Run) {
+	rows, size := 0, 0
+	for _, run := range runs {
+		copy(v.Nulls[rows:], v.Nulls[run.First:run.End])
+		if v.IsInt {
+			copy(v.Ints[rows:], v.Ints[run.First:run.End])
+		} else {
+			// The end before a run is still as it was: that row is dropped, so nothing has been moved that far.
+			start := v.start(run.First)
+			shift := size - start
+			size += copy(v.Data[size:], v.Data[start:v.Ends[run.End-1]])
+			for i, end := range v.Ends[run.First:run.End] {
+				v.Ends[rows+i] = end + shift
+			}
+		}
+		rows += run.End - run.First
+	}
+	v.Truncate(rows)
+}
+
 // Equal reports whether rows i and j hold the same stored value. Two NULLs are equal.
 func (v *Vector) Equal(i, j int) bool {
 	if v.Nulls[i] != v.Nulls[j] {

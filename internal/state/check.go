@@ -42,5 +42,5 @@ func (c *Checker) read(ctx context.Context, history *manifest.History, file mani
 	if file.LastSeq != 0 {
 		width = view.Meta(metaColumns)
 	}
-	return view.selectAll([]manifest.File{file}).scan(ctx, Positions(width), func(*row.Batch, int64) error { return nil })
+	return view.selectAll([]manifest.File{file}).scan(ctx, Positions(width), func(*row.Batch, []int64) error { return nil })
 }

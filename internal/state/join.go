@@ -56,14 +56,11 @@ func (p *pass) each(ctx context.Context, visit func(record)) error {
 		positions = append(positions[:len(positions):len(positions)], p.rows.view.Meta(OpColumn))
 	}
 	var encoded []byte
-	return p.rows.scan(ctx, positions, func(rows *row.Batch, first int64) error {
+	return p.rows.scan(ctx, positions, func(rows *row.Batch, ordinals []int64) error {
 		keys := row.Batch{Columns: rows.Columns[:len(p.identity)]}
-		for i := range rows.Len() {
-			if !p.rows.keep.has(first + int64(i)) {
-				continue
-			}
+		for i, ordinal := range ordinals {
 			encoded = keys.AppendRow(encoded[:0], i)
-			r := record{id: xxh3.Hash128Seed(encoded, identitySeed), ordinal: first + int64(i), op: row.Insert}
+			r := record{id: xxh3.Hash128Seed(encoded, identitySeed), ordinal: ordinal, op: row.Insert}
 			if p.withOps {
 				r.op = row.Op(rows.Columns[len(p.identity)].Ints[i])
 			}

@@ -2,10 +2,7 @@ package state
 
 import (
 	"context"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"daybook/internal/manifest"
 	"daybook/internal/row"
@@ -82,61 +79,6 @@ func (s *selection) eachGroupOf(ctx context.Context, file manifest.File, first i
 	return nil
 }
 
-// decoder reads columns of the view's schema from row groups, whatever schema those were written in.
-type decoder struct {
-	columns           []row.Column
-	stored, converted []row.Vector
-	batch             row.Batch
-}
-
-func (v *View) newDecoder(positions []int) *decoder {
-	all, n := JournalColumns(v.Schema), len(positions)
-	d := &decoder{stored: make([]row.Vector, n), converted: make([]row.Vector, n), batch: row.Batch{Columns: make([]row.Vector, n)}}
-	for _, position := range positions {
-		d.columns = append(d.columns, all[position])
-	}
-	return d
-}
-
-// decode gives all the rows of a group, selected or not. They are valid until the next call.
-func (d *decoder) decode(g *group) (*row.Batch, error) {
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range d.columns {
-		workers.Go(func() error { return d.decodeColumn(g, i) })
-	}
-	return &d.batch, workers.Wait()
-}
-
-func (d *decoder) decodeColumn(g *group, i int) error {
-	want, values := &d.columns[i], &d.stored[i]
-	if position := findID(g.columns, want.ID); position < 0 {
-		values.Reset(&want.Type)
-		values.AppendConstant(&want.Type, want.Fill, int(g.rows))
-	} else {
-		stored := &g.columns[position].Type
-		values.Reset(stored)
-		if err := g.reader.Read(g.index, position, values); err != nil {
-			return readError(g.file, err)
-		}
-		values = row.Convert(stored, &want.Type, values, &d.converted[i])
-	}
-	d.batch.Columns[i] = *values
-	return nil
-}
-
-// scan visits whole row groups, with the ordinal of their first row.
-func (s *selection) scan(ctx context.Context, positions []int, visit func(rows *row.Batch, first int64) error) error {
-	d := s.view.newDecoder(positions)
-	return s.eachGroup(ctx, func(g *group) error {
-		rows, err := d.decode(g)
-		if err != nil {
-			return err
-		}
-		return visit(rows, g.first)
-	})
-}
-
 // Rows are rows of one view. Their order is the same whenever they are selected again.
 type Rows []*selection
 
@@ -151,17 +93,8 @@ func (r Rows) Count() int64 {
 
 // Each visits the rows in batches, which have the columns at these positions of the view's schema.
 func (r Rows) Each(ctx context.Context, positions []int, visit func(*row.Batch) error) error {
-	var keep []bool
-	var spare row.Batch
 	for _, s := range r {
-		err := s.scan(ctx, positions, func(rows *row.Batch, first int64) error {
-			keep = keep[:0]
-			for i := range int64(rows.Len()) {
-				keep = append(keep, s.keep.has(first+i))
-			}
-			return visit(rows.Filter(keep, &spare))
-		})
-		if err != nil {
+		if err := s.scan(ctx, positions, func(rows *row.Batch, _ []int64) error { return visit(rows) }); err != nil {
 			return err
 		}
 	}

@@ -46,13 +46,12 @@ func (s *selection) keepWithin(ctx context.Context, windows []Window, inside *se
 			if g.rulesOut(column, window) {
 				continue
 			}
-			rows, err := decoders[w].decode(g)
-			if err != nil {
+			if err := decoders[w].decode(g, s.keep); err != nil {
 				return err
 			}
-			for i := range g.rows {
-				if s.keep.has(g.first+i) && window.Holds(column.Type.Kind, &rows.Columns[0], int(i)) {
-					inside.keep.set(g.first + i)
+			for i, ordinal := range decoders[w].ordinals {
+				if window.Holds(column.Type.Kind, &decoders[w].batch.Columns[0], i) {
+					inside.keep.set(ordinal)
 				}
 			}
 		}

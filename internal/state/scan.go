@@ -1,0 +1,101 @@
+package state
+
+import (
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"daybook/internal/row"
+)
+
+// decoder reads columns of the view's schema from row groups, whatever schema those were written in.
+type decoder struct {
+	columns           []row.Column
+	stored, converted []row.Vector
+	// batch has the rows that were decoded last, and ordinals says which they are.
+	batch    row.Batch
+	ordinals []int64
+	runs     []row.Run
+}
+
+func (v *View) newDecoder(positions []int) *decoder {
+	all, n := JournalColumns(v.Schema), len(positions)
+	d := &decoder{stored: make([]row.Vector, n), converted: make([]row.Vector, n), batch: row.Batch{Columns: make([]row.Vector, n)}}
+	for _, position := range positions {
+		d.columns = append(d.columns, all[position])
+	}
+	return d
+}
+
+// decode reads those rows of a group that keep has.
+func (d *decoder) decode(g *group, keep bitmap) error {
+	d.ordinals, d.runs = d.ordinals[:0], d.runs[:0]
+	for i := 0; i < int(g.rows); i++ {
+		first := i
+		for ; i < int(g.rows) && keep.has(g.first+int64(i)); i++ {
+			d.ordinals = append(d.ordinals, g.first+int64(i))
+		}
+		if i > first {
+			d.runs = append(d.runs, row.Run{First: first, End: i})
+		}
+	}
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range d.columns {
+		workers.Go(func() error { return d.decodeColumn(g, i) })
+	}
+	return workers.Wait()
+}
+
+func (d *decoder) decodeColumn(g *group, i int) error {
+	want, values := &d.columns[i], &d.stored[i]
+	if position := findID(g.columns, want.ID); position < 0 {
+		values.Reset(&want.Type)
+		values.AppendConstant(&want.Type, want.Fill, len(d.ordinals))
+	} else {
+		stored := &g.columns[position].Type
+		values.Reset(stored)
+		if err := g.reader.Read(g.index, position, values); err != nil {
+			return readError(g.file, err)
+		}
+		values.Retain(d.runs)
+		values = row.Convert(stored, &want.Type, values, &d.converted[i])
+	}
+	d.batch.Columns[i] = *values
+	return nil
+}
+
+// scan visits the selected rows, with their ordinals, a row group at a time. It decodes the next group meanwhile,
+// and visit may change the selection without changing what is visited.
+func (s *selection) scan(ctx context.Context, positions []int, visit func(rows *row.Batch, ordinals []int64) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	// The channel has no buffer: once a decoder has been taken, the one before it has been visited.
+	decoded, selected := make(chan *decoder), s.clone()
+	var ahead errgroup.Group
+	ahead.Go(func() error {
+		defer close(decoded)
+		d, other := s.view.newDecoder(positions), s.view.newDecoder(positions)
+		return selected.eachGroup(ctx, func(g *group) error {
+			if err := d.decode(g, selected.keep); err != nil {
+				return err
+			}
+			select {
+			case decoded <- d:
+				d, other = other, d
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+	})
+	for d := range decoded {
+		if err := visit(&d.batch, d.ordinals); err != nil {
+			stop()
+			_ = ahead.Wait() // It can only say that it was stopped, or tell of rows that are no longer wanted.
+			return err
+		}
+	}
+	return ahead.Wait()
+}
