@@ -49,3 +49,23 @@ func (l *processLog) finish(t testing.TB) {
 		t.Logf("daybook's log:\n%s", log[max(0, len(log)-logBytesShown):])
 	}
 }
+
+// Mentions fails the test for each of the phrases that the text lacks.
+func Mentions(t testing.TB, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			t.Errorf("%q is missing from:\n%s", phrase, text)
+		}
+	}
+}
+
+// Omits fails the test for each of the phrases that the text has.
+func Omits(t testing.TB, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if strings.Contains(text, phrase) {
+			t.Errorf("%q is in:\n%s", phrase, text)
+		}
+	}
+}

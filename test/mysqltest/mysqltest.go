@@ -22,6 +22,13 @@ func Versions() []string {
 // The version is 5.7, 8.0, 8.4, 9 or mariadb. The flags override the defaults.
 func Start(t testing.TB, version string, flags ...string) *Server {
 	t.Helper()
+	s := launchVersion(t, version, flags)
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func launchVersion(t testing.TB, version string, flags []string) *Server {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("needs a MySQL server")
 	}
@@ -30,7 +37,6 @@ func Start(t testing.TB, version string, flags ...string) *Server {
 	s, err := Launch(program, flags...)
 	must(t, err)
 	s.Version = version
-	t.Cleanup(func() { must(t, s.Close()) })
 	return s
 }
 

@@ -45,8 +45,8 @@ func TestFirstDayShowsAtOnceAndAnIdleServerClosesIt(t *testing.T) {
 		service.Await(t, "the first day to show", func() bool { return daybooktest.Exists(t, s.Folder("t", clock.day)) })
 		oracle.Same(t, "the open day", s.selected("t", ""), oracle.OpenPartition(t, s.Folder("t", clock.day)))
 		s.Expect(t, 4, "wait", clock.day, "--timeout", "100ms")
-		mentions(t, s.Expect(t, 2, "wait").Stderr, "never be published", clock.day)
-		mentions(t, s.Expect(t, 2, "sync", clock.day).Stderr, "manual")
+		daybooktest.Mentions(t, s.Expect(t, 2, "wait").Stderr, "never be published", clock.day)
+		daybooktest.Mentions(t, s.Expect(t, 2, "sync", clock.day).Stderr, "manual")
 		s.exec("DELETE FROM t WHERE id = 1; INSERT t VALUES (3, 1);")
 		service.Stop(t)
 
@@ -57,7 +57,7 @@ func TestFirstDayShowsAtOnceAndAnIdleServerClosesIt(t *testing.T) {
 			t.Errorf("the day was closed %v before its end", early)
 		}
 		s.equalsSource("t", clock.day)
-		mentions(t, s.Run(t, "wait", "--timeout", "1m").Stdout, clock.day)
+		daybooktest.Mentions(t, s.Run(t, "wait", "--timeout", "1m").Stdout, clock.day)
 	})
 }
 

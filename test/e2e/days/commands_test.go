@@ -21,13 +21,13 @@ func TestSyncAndWaitExitCodes(t *testing.T) {
 	}
 	s.Expect(t, 4, "wait", day2, "--timeout", "100ms")
 	waiter := s.Start(t, "wait", day2, "t")
-	mentions(t, s.Run(t, "sync", day2).Stdout, day2)
+	daybooktest.Mentions(t, s.Run(t, "sync", day2).Stdout, day2)
 	waiter.Expect(t, 0)
 	receipt := s.Receipt(t, day2)
 	if status := s.Status(t); status.Running || status.LastClosedDay != day2 || status.GTIDSet == "" {
 		t.Errorf("after sync, the status is %s", status.JSON)
 	}
-	mentions(t, s.Run(t, "status").Stdout, day2)
+	daybooktest.Mentions(t, s.Run(t, "status").Stdout, day2)
 
 	s.exec("INSERT t VALUES (2);")
 	must(t, lakefs.RemoveAll(s.Folder("t", day2)))
@@ -60,7 +60,7 @@ func TestServiceDoesTheWorkOfSyncAndCheckpointsAtSIGTERM(t *testing.T) {
 	s.exec("INSERT t VALUES (2);")
 	s.Run(t, "sync", day2)
 	s.holds("t", day2, "1", "2")
-	mentions(t, service.Log(), "day published")
+	daybooktest.Mentions(t, service.Log(), "day published")
 	s.Expect(t, 2, "sync", day1)
 
 	s.exec("INSERT t VALUES (3);")
@@ -90,7 +90,7 @@ func TestWrongSettingsAndGrantsAreListedWithTheirFixes(t *testing.T) {
 		s.Configure(t, config{"source": config{"url": fmt.Sprintf("mysql://weak:weak@%s/%s", s.server.Address(), s.database)}})
 		s.Expect(t, 2, "run")
 		complaint := s.Expect(t, 2, "sync", day1).Stderr
-		mentions(t, complaint, "binlog_format", "binlog_row_image", "GRANT SELECT", "REPLICATION SLAVE")
+		daybooktest.Mentions(t, complaint, "binlog_format", "binlog_row_image", "GRANT SELECT", "REPLICATION SLAVE")
 
 		// The fixes are enough as they are printed.
 		for line := range strings.Lines(complaint) {
@@ -110,7 +110,7 @@ func TestOtherTablesGoOnBesideAStoppedOne(t *testing.T) {
 	s.Configure(t, config{"on_close": `echo "$DAYBOOK_DAY exact=$DAYBOOK_EXACT"`})
 	s.Run(t, "sync", day1)
 	s.exec("INSERT filtered VALUES (2, 1); ALTER TABLE filtered CHANGE v w INT; INSERT filtered VALUES (3, 1); INSERT t VALUES (2);")
-	mentions(t, s.Expect(t, 3, "sync", day2).Stderr, "filtered is stopped", day2+" exact=false")
+	daybooktest.Mentions(t, s.Expect(t, 3, "sync", day2).Stderr, "filtered is stopped", day2+" exact=false")
 	s.holds("t", day2, "1", "2")
 	s.hasNoFolder("filtered", day2)
 	s.Run(t, "wait", day2, "t")

@@ -14,7 +14,7 @@ import (
 
 func TestGmallEqualsItsNightlySelects(t *testing.T) {
 	eachVersion(t, func(t *testing.T, version string) {
-		server := sharedServer(t, version)
+		server := mysqltest.Shared(t, version)
 		database := server.NewDatabase(t)
 		shop, err := gmall.Open(t.Context(), server.DB, database, 1)
 		must(t, err)

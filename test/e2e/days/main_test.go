@@ -2,11 +2,8 @@
 package days_test
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"daybook/test/daybooktest"
@@ -19,39 +16,7 @@ const day1, day2, day3, day4 = "2020-06-14", "2020-06-15", "2020-06-16", "2020-0
 
 type config = daybooktest.Config
 
-// servers are shared by the tests that leave a server's settings alone.
-var servers = struct {
-	sync.Mutex
-	byVersion map[string]*mysqltest.Server
-}{byVersion: map[string]*mysqltest.Server{}}
-
-func TestMain(m *testing.M) {
-	code := m.Run()
-	for _, server := range servers.byVersion {
-		if err := server.Close(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			code = 1
-		}
-	}
-	os.Exit(code)
-}
-
-func sharedServer(t *testing.T, version string) *mysqltest.Server {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("needs a MySQL server")
-	}
-	servers.Lock()
-	defer servers.Unlock()
-	if servers.byVersion[version] == nil {
-		program, err := mysqltest.Install(version)
-		must(t, err)
-		server, err := mysqltest.Launch(program)
-		must(t, err)
-		server.Version, servers.byVersion[version] = version, server
-	}
-	return servers.byVersion[version]
-}
+func TestMain(m *testing.M) { mysqltest.Main(m) }
 
 // eachVersion runs a test of what depends on the server's version.
 func eachVersion(t *testing.T, test func(t *testing.T, version string)) {
@@ -78,7 +43,7 @@ type site struct {
 // newSite runs a script in a new database of a shared server. The settings are YAML.
 func newSite(t *testing.T, version, script, settings string) *site {
 	t.Helper()
-	return newSiteOn(t, sharedServer(t, version), script, settings)
+	return newSiteOn(t, mysqltest.Shared(t, version), script, settings)
 }
 
 func newSiteOn(t *testing.T, server *mysqltest.Server, script, settings string) *site {
@@ -150,15 +115,6 @@ func namesIn(t *testing.T, folder string) []string {
 		names = append(names, entry.Name)
 	}
 	return names
-}
-
-func mentions(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q is missing from:\n%s", word, text)
-		}
-	}
 }
 
 func must(t *testing.T, err error) {

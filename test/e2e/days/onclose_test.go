@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"daybook/test/daybooktest"
 	"daybook/test/mysqltest"
 )
 
@@ -42,7 +43,7 @@ func TestOnCloseIsRunUntilItSucceeds(t *testing.T) {
 	s := newSite(t, anyVersion(), oneTable, "")
 	h := s.installHook()
 	for _, day := range []string{day1, day2} {
-		mentions(t, s.Expect(t, 1, "sync", day).Stderr, "on_close failed for "+day1)
+		daybooktest.Mentions(t, s.Expect(t, 1, "sync", day).Stderr, "on_close failed for "+day1)
 		s.holds("t", day, "1")
 	}
 	service := s.Start(t, "run")

@@ -68,7 +68,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	}
 	before := fileTimes(t, s.Root)
 	for _, command := range [][]string{{"run"}, {"sync"}, {"rebuild", day2}, {"restore", "7"}, {"status"}, {"checkpoints"}} {
-		says(t, s.Expect(t, 2, command...).Stderr, "format version 99", "upgrade Daybook")
+		daybooktest.Mentions(t, s.Expect(t, 2, command...).Stderr, "format version 99", "upgrade Daybook")
 	}
 	if after := fileTimes(t, s.Root); !maps.Equal(before, after) {
 		t.Errorf("the lake's files were %v, and are %v", before, after)

@@ -101,7 +101,7 @@ func TestNameNodesFailOverAndGoAway(t *testing.T) {
 	s.write(t)
 	service.Await(t, "the outage on /healthz", func() bool { code, _ := get("/healthz"); return code == http.StatusServiceUnavailable })
 	_, status := get("/status")
-	says(t, status, `"lake"`, `"outage"`)
+	daybooktest.Mentions(t, status, `"lake"`, `"outage"`)
 	closing := s.Start(t, "sync", day2)
 	cluster.FailOver(t)
 	closing.Expect(t, 0)
@@ -118,7 +118,7 @@ func TestKerberosTicketsAreRenewed(t *testing.T) {
 	cluster := hdfstest.Start(t, hdfstest.Options{KDC: kdc})
 	s.Env = []string{"HADOOP_CONF_DIR=" + cluster.ConfDir}
 	s.set(t, "lake", "root", cluster.URL+"/lake")
-	says(t, s.Expect(t, 2, "sync").Stderr, "lake.kerberos.keytab")
+	daybooktest.Mentions(t, s.Expect(t, 2, "sync").Stderr, "lake.kerberos.keytab")
 
 	s.set(t, "lake", "kerberos", daybooktest.Config{"principal": "daybook@" + hdfstest.Realm,
 		"keytab": kdc.AddPrincipals(t, 8*time.Second, "daybook"), "krb5_conf": kdc.Config})

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"daybook/test/daybooktest"
 	"daybook/test/lakefs"
 	"daybook/test/oracle"
 )
@@ -28,7 +29,7 @@ func TestRebuildNeedsNeitherMySQLNorTheFolders(t *testing.T) {
 			t.Errorf("the receipt was\n%s\nand is\n%s", first.JSON, again.JSON)
 		}
 	}
-	says(t, s.Expect(t, 2, "rebuild", day4).Stderr, day1+" to "+day3)
+	daybooktest.Mentions(t, s.Expect(t, 2, "rebuild", day4).Stderr, day1+" to "+day3)
 }
 
 func TestRebuildWithLateRows(t *testing.T) {
@@ -44,7 +45,7 @@ func TestRebuildWithLateRows(t *testing.T) {
 
 	s.Run(t, "rebuild", day2, "--with-late")
 	oracle.Same(t, "with late rows", s.mysql(t, "payments", "DATE(paid) = '2020-06-15'"), s.Rows(t, "payments", day2))
-	says(t, string(s.Receipt(t, day2).JSON), `"with_late": true`)
+	daybooktest.Mentions(t, string(s.Receipt(t, day2).JSON), `"with_late": true`)
 	s.Run(t, "rebuild", day2, "payments")
 	oracle.Same(t, "as at the cut", onTime, s.Rows(t, "payments", day2))
 }
@@ -73,7 +74,7 @@ func TestStateStaysBoundedOverMonths(t *testing.T) {
 	t.Logf("month by month: %v files of %v bytes", mostFiles, mostBytes)
 
 	s.compare(t, name(1))
-	says(t, s.Expect(t, 2, "rebuild", name(days-kept-1)).Stderr, "keep_state_days")
+	daybooktest.Mentions(t, s.Expect(t, 2, "rebuild", name(days-kept-1)).Stderr, "keep_state_days")
 	must(t, os.RemoveAll(filepath.Join(s.Root, s.database)))
 	for n := days - kept; n <= days; n++ {
 		s.Run(t, "rebuild", name(n))

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"daybook/test/daybooktest"
 	"daybook/test/lakefs"
 	"daybook/test/oracle"
 )
@@ -93,9 +94,9 @@ func TestRestoreRewindsOnlyTheState(t *testing.T) {
 	}
 	s.write(t)
 	service := s.serve(t)
-	says(t, s.Expect(t, 2, "restore", fmt.Sprint(early.ID)).Stderr, "stop the service")
+	daybooktest.Mentions(t, s.Expect(t, 2, "restore", fmt.Sprint(early.ID)).Stderr, "stop the service")
 	service.Stop(t)
-	says(t, s.Expect(t, 2, "restore", "999").Stderr, "daybook checkpoints")
+	daybooktest.Mentions(t, s.Expect(t, 2, "restore", "999").Stderr, "daybook checkpoints")
 
 	before := s.publishedFiles(t)
 	s.restore(t, early.ID)
@@ -137,7 +138,7 @@ func TestADamagedNewestCheckpointIsNamed(t *testing.T) {
 			file := s.checkpointFile(s.newest(t).ID)
 			must(t, damage(file))
 			for _, command := range []string{"run", "sync", "status"} {
-				says(t, s.Expect(t, 2, command).Stderr, filepath.Base(file), "daybook restore")
+				daybooktest.Mentions(t, s.Expect(t, 2, command).Stderr, filepath.Base(file), "daybook restore")
 			}
 			s.restore(t, s.newestSound(t).ID)
 			s.write(t)
@@ -157,12 +158,12 @@ func TestADamagedJournalIsNamedAndReplayed(t *testing.T) {
 			file := slices.DeleteFunc(s.stateFiles(t, "orders"), func(file string) bool { return slices.Contains(old, file) })[0]
 			must(t, damage(file))
 
-			says(t, s.Expect(t, 3, "sync", day3).Stderr, filepath.Base(file), "daybook restore")
+			daybooktest.Mentions(t, s.Expect(t, 3, "sync", day3).Stderr, filepath.Base(file), "daybook restore")
 			s.noteClosed(t, day3)
 			oracle.Same(t, "the sound table", s.mysql(t, "visits", ""), s.Rows(t, "visits", day3))
 			s.Expect(t, 3, "wait", day3)
 			s.Run(t, "wait", day3, "visits")
-			says(t, s.Expect(t, 2, "restore", fmt.Sprint(s.newest(t).ID)).Stderr, filepath.Base(file))
+			daybooktest.Mentions(t, s.Expect(t, 2, "restore", fmt.Sprint(s.newest(t).ID)).Stderr, filepath.Base(file))
 
 			s.write(t)
 			s.restore(t, s.newestSound(t).ID)

@@ -3,10 +3,8 @@ package faults
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"daybook/test/daybooktest"
@@ -22,35 +20,11 @@ const (
 )
 
 // shared is the server of the tests that do not break it.
-var shared struct {
-	sync.Once
-	server *mysqltest.Server
-	err    error
-}
-
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if shared.server != nil {
-		_ = shared.server.Close()
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { mysqltest.Main(m) }
 
 func version() string { return mysqltest.Versions()[0] }
 
-func sharedServer(t *testing.T) *mysqltest.Server {
-	if testing.Short() {
-		t.Skip("needs MySQL")
-	}
-	shared.Do(func() {
-		var program mysqltest.Program
-		if program, shared.err = mysqltest.Install(version()); shared.err == nil {
-			shared.server, shared.err = mysqltest.Launch(program)
-		}
-	})
-	must(t, shared.err)
-	return shared.server
-}
+func sharedServer(t *testing.T) *mysqltest.Server { return mysqltest.Shared(t, version()) }
 
 // site is a database with a keyed and a keyless table, its lake, and what the open day should come to hold.
 type site struct {
@@ -149,15 +123,6 @@ func (s *site) serve(t *testing.T) *daybooktest.Process {
 	service := s.Start(t, "run")
 	service.AwaitLog(t, "reading the binlog")
 	return service
-}
-
-func says(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("no %q in:\n%s", phrase, text)
-		}
-	}
 }
 
 func must(t *testing.T, err error) {

@@ -47,7 +47,7 @@ func TestAPurgedBinlog(t *testing.T) {
 	s.write(t)
 	s.purge(t)
 	for _, command := range [][]string{{"run"}, {"sync", day3}, {"reread", "orders"}} {
-		says(t, s.Expect(t, 2, command...).Stderr, "the days after "+day2, "daybook reread --all")
+		daybooktest.Mentions(t, s.Expect(t, 2, command...).Stderr, "the days after "+day2, "daybook reread --all")
 	}
 	s.Run(t, "reread", "--all")
 	s.write(t)
@@ -96,7 +96,7 @@ func TestFailoverToAReplica(t *testing.T) {
 	s.Run(t, "sync")
 
 	r.LeadTo(replica.Address())
-	says(t, s.Expect(t, 2, "sync").Stderr, "lacks transactions that have been read", "let it catch up")
+	daybooktest.Mentions(t, s.Expect(t, 2, "sync").Stderr, "lacks transactions that have been read", "let it catch up")
 	replica.ResumeApplying(t)
 
 	r.LeadTo(primary.Address())
@@ -122,7 +122,7 @@ func TestFailoverToAReplica(t *testing.T) {
 func (s *site) refusedThenReread(t *testing.T, reason string) {
 	s.set(t, "source", "on_purged", "reread")
 	for _, command := range []string{"run", "sync"} {
-		says(t, s.Expect(t, 2, command).Stderr, reason, "daybook reread --all")
+		daybooktest.Mentions(t, s.Expect(t, 2, command).Stderr, reason, "daybook reread --all")
 	}
 	s.Run(t, "reread", "--all")
 	s.Run(t, "sync", day3)
@@ -145,7 +145,7 @@ func TestARestoredServerIsRefused(t *testing.T) {
 	must(t, os.RemoveAll(s.server.DataDir()))
 	must(t, os.CopyFS(s.server.DataDir(), os.DirFS(backup)))
 	s.server.Resume(t)
-	says(t, s.Expect(t, 2, "sync").Stderr, "no longer has transactions that have been read", "restored")
+	daybooktest.Mentions(t, s.Expect(t, 2, "sync").Stderr, "no longer has transactions that have been read", "restored")
 
 	// It now gives the GTIDs that have been read to other transactions.
 	for id := 10; id < 20; id++ {
@@ -178,7 +178,7 @@ tables:
 	service := s.serve(t)
 	s.exec(t, "ALTER TABLE users CHANGE age years INT; INSERT INTO users VALUES (3, 40);")
 	s.write(t)
-	says(t, s.Expect(t, 3, "sync", day2).Stderr, "users is stopped", "age")
+	daybooktest.Mentions(t, s.Expect(t, 3, "sync", day2).Stderr, "users is stopped", "age")
 	s.noteClosed(t, day2)
 	s.compare(t, day2)
 	if daybooktest.Exists(t, s.Folder("users", day2)) {

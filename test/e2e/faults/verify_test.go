@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"daybook/test/daybooktest"
 )
 
 func TestVerifyRaisesNoAlarmUnderWrites(t *testing.T) {
@@ -15,7 +17,7 @@ func TestVerifyRaisesNoAlarmUnderWrites(t *testing.T) {
 		for verify.Running() {
 			s.write(t)
 		}
-		says(t, verify.Expect(t, 0).Stdout, "orders: equal", "visits: equal")
+		daybooktest.Mentions(t, verify.Expect(t, 0).Stdout, "orders: equal", "visits: equal")
 	}
 	s.closeDay(t, day3)
 	service.Stop(t)
@@ -30,8 +32,8 @@ func TestVerifyListsUnloggedChangesAndRereadMendsThem(t *testing.T) {
 	s.logged = s.mysql(t, "orders", "id IN (1, 77)").Rows
 
 	result := s.Expect(t, 3, "verify")
-	says(t, result.Stdout, "only in MySQL: id=77\n", "other values: id=1\n", "only in the lake: id=3\n", `only in MySQL: page="cart", stamp=0`)
-	says(t, result.Stderr, "daybook reread")
+	daybooktest.Mentions(t, result.Stdout, "only in MySQL: id=77\n", "other values: id=1\n", "only in the lake: id=3\n", `only in MySQL: page="cart", stamp=0`)
+	daybooktest.Mentions(t, result.Stderr, "daybook reread")
 	if listed := strings.Count(result.Stdout, "="); listed != 5 {
 		t.Errorf("other rows are listed too:\n%s", result.Stdout)
 	}

@@ -18,9 +18,9 @@ tables:
   - {match: fixed, strategy: once}`)
 	ddl := func(args ...string) string { return s.Run(t, append([]string{"hive-ddl"}, args...)...).Stdout }
 	foreseen := ddl()
-	mentions(t, foreseen, "`"+s.database+"`.`users` (\n  `id` int,\n  `phone` string,\n  `twice` bigint\n)", "`fixed`",
+	daybooktest.Mentions(t, foreseen, "`"+s.database+"`.`users` (\n  `id` int,\n  `phone` string,\n  `twice` bigint\n)", "`fixed`",
 		"LOCATION 'file://"+s.Root+"/"+s.database+"/users';")
-	omits(t, foreseen, "password", "ALTER")
+	daybooktest.Omits(t, foreseen, "password", "ALTER")
 	s.Run(t, "sync")
 	if kept := ddl(); kept != foreseen {
 		t.Errorf("from the state it is:\n%s\nand from MySQL:\n%s", kept, foreseen)
@@ -34,16 +34,16 @@ tables:
 	if strings.Count(earlier, "ALTER TABLE") != 2 || strings.Count(last, "ALTER TABLE") != 1 {
 		t.Errorf("the first day adds:\n%s\nand the second:\n%s", earlier, last)
 	}
-	mentions(t, last, "`city` string", "PARTITION (`dt`='"+day2+"')\nLOCATION 'file://"+s.Folder("users", day2)+"';")
-	omits(t, earlier, "city")
-	omits(t, ddl("fixed"), "users")
+	daybooktest.Mentions(t, last, "`city` string", "PARTITION (`dt`='"+day2+"')\nLOCATION 'file://"+s.Folder("users", day2)+"';")
+	daybooktest.Omits(t, earlier, "city")
+	daybooktest.Omits(t, ddl("fixed"), "users")
 
-	mentions(t, s.Expect(t, 2, "hive-ddl", "nothing").Stderr, `"nothing"`)
-	mentions(t, s.Expect(t, 2, "hive-ddl", "--day", "2020-07-01").Stderr, "is not closed")
+	daybooktest.Mentions(t, s.Expect(t, 2, "hive-ddl", "nothing").Stderr, `"nothing"`)
+	daybooktest.Mentions(t, s.Expect(t, 2, "hive-ddl", "--day", "2020-07-01").Stderr, "is not closed")
 	s.ConfigureYAML(t, "lake: {format: text}")
-	mentions(t, s.Expect(t, 3, "hive-ddl").Stderr, "another format", "daybook rebuild "+day2)
+	daybooktest.Mentions(t, s.Expect(t, 3, "hive-ddl").Stderr, "another format", "daybook rebuild "+day2)
 	s.ConfigureYAML(t, `lake: {text: {delimiter: "||"}}`)
-	mentions(t, s.Expect(t, 2, "hive-ddl").Stderr, "lake.text.delimiter")
+	daybooktest.Mentions(t, s.Expect(t, 2, "hive-ddl").Stderr, "lake.text.delimiter")
 }
 
 func TestNamesThatHiveCannotHave(t *testing.T) {
@@ -52,14 +52,14 @@ func TestNamesThatHiveCannotHave(t *testing.T) {
 	s := newSite(t, daybooktest.Local, "CREATE TABLE `订单` (`a.b` INT, `a_b` INT, `x;``y` INT); INSERT INTO `订单` VALUES (1, 2, 3);"+
 		"CREATE TABLE `a-b` (`a b` INT); CREATE TABLE a_b (id INT)", `{calendar: {period: 15m}, lake: {path: "day={day}/{time}/{table}"}}`)
 	refused := s.Expect(t, 3, "hive-ddl")
-	mentions(t, refused.Stderr, `cannot have one named "a.b"`, "another `as`")
-	mentions(t, refused.Stdout, "-- Hive 3 cannot read Parquet with a name like that of column 1")
-	omits(t, refused.Stdout, "a.b")
+	daybooktest.Mentions(t, refused.Stderr, `cannot have one named "a.b"`, "another `as`")
+	daybooktest.Mentions(t, refused.Stdout, "-- Hive 3 cannot read Parquet with a name like that of column 1")
+	daybooktest.Omits(t, refused.Stdout, "a.b")
 
 	s.ConfigureYAML(t, `lake: {format: text, text: {delimiter: '\001'}}`)
 	s.Run(t, "sync", period)
 	ddl := s.Run(t, "hive-ddl", "--database", "ods", "订单").Stdout
-	mentions(t, ddl, "PARTITION (`day`='2020-06-14', `tm`='0915')")
+	daybooktest.Mentions(t, ddl, "PARTITION (`day`='2020-06-14', `tm`='0915')")
 	table := hive.Read(t, ddl)["ods.u8ba2u5355"]
 	if table == nil || fmt.Sprint(table.Columns, table.Rows) != "[a_b a_b_ x__y] [[1 2 3]]" {
 		t.Errorf("Hive reads %v from:\n%s", table, ddl)

@@ -2,11 +2,8 @@
 package hive_test
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"daybook/test/daybooktest"
@@ -17,44 +14,22 @@ import (
 
 const day1, day2 = "2020-06-14", "2020-06-15"
 
-var (
-	shared *mysqltest.Server
-	launch = sync.OnceValue(func() error {
-		program, err := mysqltest.Install(mysqltest.Versions()[0])
-		if err == nil {
-			shared, err = mysqltest.Launch(program)
-		}
-		return err
-	})
-)
-
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if shared != nil {
-		if err := shared.Close(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			code = 1
-		}
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { mysqltest.Main(m) }
 
 // site is a database of the shared server, and an instance that lands it.
 type site struct {
 	*daybooktest.Daybook
 	t        *testing.T
+	server   *mysqltest.Server
 	database string
 }
 
 // newSite runs a script in a new database. The settings are YAML.
 func newSite(t *testing.T, lake daybooktest.Lake, script, settings string) *site {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("needs a MySQL server")
-	}
-	must(t, launch())
-	s := &site{t: t, database: shared.NewDatabase(t)}
-	s.Daybook = daybooktest.New(t, lake, shared.URL(s.database))
+	s := &site{t: t, server: mysqltest.Shared(t, mysqltest.Versions()[0])}
+	s.database = s.server.NewDatabase(t)
+	s.Daybook = daybooktest.New(t, lake, s.server.URL(s.database))
 	s.ConfigureYAML(t, settings)
 	s.exec(script)
 	return s
@@ -62,12 +37,12 @@ func newSite(t *testing.T, lake daybooktest.Lake, script, settings string) *site
 
 func (s *site) exec(script string) {
 	s.t.Helper()
-	shared.Exec(s.t, s.database, "SET sql_mode = ''; "+script)
+	s.server.Exec(s.t, s.database, "SET sql_mode = ''; "+script)
 }
 
 func (s *site) selected(table string) oracle.Table {
 	s.t.Helper()
-	return oracle.Select(s.t, shared.DB, oracle.Query{Database: s.database, Table: table})
+	return oracle.Select(s.t, s.server.DB, oracle.Query{Database: s.database, Table: table})
 }
 
 // lines gives the sorted rows of a partition of plain text.
@@ -81,24 +56,6 @@ func read(t *testing.T, location string) []byte {
 	content, err := lakefs.ReadFile(location)
 	must(t, err)
 	return content
-}
-
-func mentions(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q is missing from:\n%s", word, text)
-		}
-	}
-}
-
-func omits(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if strings.Contains(text, word) {
-			t.Errorf("%q is in:\n%s", word, text)
-		}
-	}
 }
 
 func must(t *testing.T, err error) {

@@ -60,7 +60,7 @@ func TestHiveAndSparkReadMySQLsValuesThroughTheDDL(t *testing.T) {
 	var ddl string
 	lakes := map[string]*daybooktest.Daybook{}
 	for name, lake := range formats {
-		d := daybooktest.New(t, daybooktest.HDFS, shared.URL(s.database))
+		d := daybooktest.New(t, daybooktest.HDFS, s.server.URL(s.database))
 		d.ConfigureYAML(t, "lake: "+lake+warehouseTables)
 		d.Run(t, "sync", day1)
 		ddl, lakes[name] = ddl+d.Run(t, "hive-ddl", "--database", name).Stdout, d
@@ -133,7 +133,7 @@ func TestHiveAndSparkReadMySQLsValuesThroughTheDDL(t *testing.T) {
 func (s *site) kinds(asText bool) oracle.Table {
 	shanghai, err := time.LoadLocation("Asia/Shanghai")
 	must(s.t, err)
-	table := oracle.Select(s.t, shared.DB, oracle.Query{Database: s.database, Table: "kinds", Zone: shanghai})
+	table := oracle.Select(s.t, s.server.DB, oracle.Query{Database: s.database, Table: "kinds", Zone: shanghai})
 	for _, values := range table.Rows {
 		for i, v := range values {
 			switch name := table.Columns[i]; {

@@ -153,5 +153,5 @@ func holdsNoSecret(t *testing.T, where, content string) {
 func TestAnExpressionOutsideTheSubsetIsRefusedAtStart(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, daybooktest.Local, "CREATE TABLE t (id INT PRIMARY KEY)", `tables: [{match: t, where: "id > RAND()"}]`)
-	mentions(t, strings.ToUpper(s.Expect(t, 2, "sync", day1).Stderr), "RAND")
+	daybooktest.Mentions(t, strings.ToUpper(s.Expect(t, 2, "sync", day1).Stderr), "RAND")
 }

@@ -55,8 +55,8 @@ func TestAValueThatFailsStopsOnlyItsTable(t *testing.T) {
 		`lake: {format: text, text: {delimiter: "|", null_string: "", special_characters: fail}}`)
 	s.Expect(t, 3, "sync", day1)
 	receipt := string(s.Receipt(t, day1).JSON)
-	mentions(t, receipt, `column \"note\"`, "special_characters")
-	omits(t, receipt+s.Log(), "hush")
+	daybooktest.Mentions(t, receipt, `column \"note\"`, "special_characters")
+	daybooktest.Omits(t, receipt+s.Log(), "hush")
 	if got := s.lines("good", day1); !slices.Equal(got, []string{"1|a\tb\n", "2|\n"}) || daybooktest.Exists(t, s.Folder("bad", day1)) {
 		t.Errorf("the good table holds %q, or the bad one has a folder", got)
 	}
@@ -71,9 +71,9 @@ func TestAValueThatFailsStopsOnlyItsTable(t *testing.T) {
 func TestGmallsFilesAreLzoThatAnotherUserCanMove(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, daybooktest.HDFS, "", "{}")
-	shop, err := gmall.Open(t.Context(), shared.DB, s.database, 1)
+	shop, err := gmall.Open(t.Context(), s.server.DB, s.database, 1)
 	must(t, err)
-	settings, err := gmall.Deployed(shared.URL(s.database), s.Root)
+	settings, err := gmall.Deployed(s.server.URL(s.database), s.Root)
 	must(t, err)
 	s.ConfigureYAML(t, settings)
 	_, err = shop.Trade(t.Context(), 5)

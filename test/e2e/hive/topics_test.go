@@ -45,7 +45,7 @@ func (s *site) feedKafka(outputs ...string) (search func()) {
 				t.Errorf("the search sees no records of %s", output)
 			}
 		}
-		mentions(t, records[name+"."+outputs[0]], "Beijing", "Baoding")
+		daybooktest.Mentions(t, records[name+"."+outputs[0]], "Beijing", "Baoding")
 	}
 }
 

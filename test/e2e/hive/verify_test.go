@@ -57,35 +57,35 @@ tables:
 		return result.Stdout + result.Stderr
 	}
 
-	mentions(t, verify(0, root, "orders", "tags"), "orders: equal", "tags: equal, 3 rows")
-	mentions(t, verify(0, root+"/{database}/{table}/dt={day}", "orders", "tags"), "orders: equal", "tags: equal")
-	mentions(t, verify(0, folder("tags"), "tags"), "tags: equal")
+	daybooktest.Mentions(t, verify(0, root, "orders", "tags"), "orders: equal", "tags: equal, 3 rows")
+	daybooktest.Mentions(t, verify(0, root+"/{database}/{table}/dt={day}", "orders", "tags"), "orders: equal", "tags: equal")
+	daybooktest.Mentions(t, verify(0, folder("tags"), "tags"), "tags: equal")
 	all := verify(3, root)
-	mentions(t, all, "orders: equal", "orders_log: not compared: there are no files", "tags: equal")
-	omits(t, all, "fixed")
+	daybooktest.Mentions(t, all, "orders: equal", "orders_log: not compared: there are no files", "tags: equal")
+	daybooktest.Omits(t, all, "fixed")
 
 	put(t, folder("tags")+"/part-m-00000", []byte("a\nb\nc\nc"))
-	mentions(t, verify(3, root, "tags"), "1 of 3 rows only in Daybook, 2 of 4 only in the files", "only in Daybook:   a\n", "only in the files: c (2 times)")
+	daybooktest.Mentions(t, verify(3, root, "tags"), "1 of 3 rows only in Daybook, 2 of 4 only in the files", "only in Daybook:   a\n", "only in the files: c (2 times)")
 	var many []byte
 	for i := range 500 {
 		many = fmt.Appendf(many, "x%d\n", i)
 	}
 	put(t, folder("tags")+"/part-m-00000", many)
-	mentions(t, verify(3, root, "tags"), "3 of 3 rows only in Daybook, 500 of 500 only in the files", "and 302 more")
+	daybooktest.Mentions(t, verify(3, root, "tags"), "3 of 3 rows only in Daybook, 500 of 500 only in the files", "and 302 more")
 
 	put(t, folder("orders")+"/part-m-00001.lzo", hive.Lzop(t, []byte(strings.Replace(first, "\n", "\thush\n", 1))))
 	wider := verify(3, root, "orders")
-	mentions(t, wider, "(5 fields, not 4)")
-	omits(t, wider, "hush")
+	daybooktest.Mentions(t, wider, "(5 fields, not 4)")
+	daybooktest.Omits(t, wider, "hush")
 	put(t, folder("orders")+"/part-m-00001.lzo", hive.Lzop(t, []byte(first))[:60])
-	mentions(t, verify(1, root, "orders"), "part-m-00001.lzo", "cut short")
+	daybooktest.Mentions(t, verify(1, root, "orders"), "part-m-00001.lzo", "cut short")
 
 	put(t, folder("tags")+"/part-m-00000.parquet", nil)
-	mentions(t, verify(2, root, "tags"), ".parquet files cannot be compared")
-	mentions(t, verify(2, folder("tags")), "name that table")
-	mentions(t, verify(2, root+"/nowhere"), "there is no folder")
-	mentions(t, verify(2, root, "nothing"), `"nothing"`)
-	mentions(t, verify(2, root, "fixed"), "nothing to compare")
-	mentions(t, s.Expect(t, 2, "verify", "--day", "2020-07-01", "--against", root).Stderr, "is not closed")
-	mentions(t, s.Expect(t, 2, "verify", "--day", day1).Stderr, "go together")
+	daybooktest.Mentions(t, verify(2, root, "tags"), ".parquet files cannot be compared")
+	daybooktest.Mentions(t, verify(2, folder("tags")), "name that table")
+	daybooktest.Mentions(t, verify(2, root+"/nowhere"), "there is no folder")
+	daybooktest.Mentions(t, verify(2, root, "nothing"), `"nothing"`)
+	daybooktest.Mentions(t, verify(2, root, "fixed"), "nothing to compare")
+	daybooktest.Mentions(t, s.Expect(t, 2, "verify", "--day", "2020-07-01", "--against", root).Stderr, "is not closed")
+	daybooktest.Mentions(t, s.Expect(t, 2, "verify", "--day", day1).Stderr, "go together")
 }

@@ -31,8 +31,8 @@ func TestAlertsFireAsTheirTestsSay(t *testing.T) {
 	t.Parallel()
 	output(t, exec.Command(promtool(t), "test", "rules", monitoring("alerts_test.yml")))
 	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(readFile(t, monitoring("alerts.yml")), -1) {
-		mentions(t, readFile(t, monitoring("alerts_test.yml")), "alertname: "+alert[1])
-		mentions(t, readFile(t, filepath.Join(tools.Repository(), "docs/operations.md")), alert[1])
+		daybooktest.Mentions(t, readFile(t, monitoring("alerts_test.yml")), "alertname: "+alert[1])
+		daybooktest.Mentions(t, readFile(t, filepath.Join(tools.Repository(), "docs/operations.md")), alert[1])
 	}
 }
 
@@ -50,7 +50,7 @@ func TestDashboardQueriesParse(t *testing.T) {
 	}
 	file := filepath.Join(t.TempDir(), "rules.yml")
 	must(t, os.WriteFile(file, []byte(rules), 0o600))
-	omits(t, output(t, exec.Command(promtool(t), "check", "rules", "--lint=none", file)), " 0 rules found")
+	daybooktest.Omits(t, output(t, exec.Command(promtool(t), "check", "rules", "--lint=none", file)), " 0 rules found")
 }
 
 // filled puts a value in place of each variable.
@@ -92,11 +92,11 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 	binary := daybooktest.Binary(t)
 	_, list, _ := strings.Cut(output(t, exec.Command(binary, "--help")), "Available Commands:\n")
 	list, _, _ = strings.Cut(list, "\n\n")
-	mentions(t, list, " init ", " check ", " run ")
+	daybooktest.Mentions(t, list, " init ", " check ", " run ")
 	for line := range strings.Lines(list) {
 		if name := strings.Fields(line)[0]; name != "help" {
 			_, examples, _ := strings.Cut(output(t, exec.Command(binary, name, "--help")), "Examples:")
-			mentions(t, examples, "daybook "+name)
+			daybooktest.Mentions(t, examples, "daybook "+name)
 		}
 	}
 }
@@ -111,7 +111,7 @@ func TestMakeInstall(t *testing.T) {
 		must(t, os.Symlink(filepath.Join(tools.Repository(), name), filepath.Join(tree, name)))
 	}
 	output(t, exec.Command("make", "-C", tree, "install", "DESTDIR="+root, "PREFIX=/opt/db"))
-	mentions(t, output(t, exec.Command(root+"/opt/db/bin/daybook", "version")), "daybook ")
-	mentions(t, readFile(t, root+"/opt/db/lib/systemd/system/daybook@.service"), "ExecStart=/opt/db/bin/daybook run")
-	mentions(t, readFile(t, root+"/opt/db/share/bash-completion/completions/daybook"), "__start_daybook")
+	daybooktest.Mentions(t, output(t, exec.Command(root+"/opt/db/bin/daybook", "version")), "daybook ")
+	daybooktest.Mentions(t, readFile(t, root+"/opt/db/lib/systemd/system/daybook@.service"), "ExecStart=/opt/db/bin/daybook run")
+	daybooktest.Mentions(t, readFile(t, root+"/opt/db/share/bash-completion/completions/daybook"), "__start_daybook")
 }

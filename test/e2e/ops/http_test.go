@@ -54,13 +54,13 @@ func TestPageAndMetricsShowDaysAndProblems(t *testing.T) {
 	awaitText(t, run, url, ">stopped</td>")
 
 	page := rendered(t, url)
-	mentions(t, page, `<th scope="row">&lt;i&gt;x</th>`, ">missing</td>", ">open</td>", ">3</td>", ">4</td>", "<code>daybook reread "+s.database+".users</code>", `role="alert" hidden`)
+	daybooktest.Mentions(t, page, `<th scope="row">&lt;i&gt;x</th>`, ">missing</td>", ">open</td>", ">3</td>", ">4</td>", "<code>daybook reread "+s.database+".users</code>", `role="alert" hidden`)
 	if outside := regexp.MustCompile(`src=|href="(\w+:)?//|url\(|@import`).FindString(page); outside != "" {
 		t.Errorf("the page refers to something outside it: %s", outside)
 	}
 
 	metrics := awaitText(t, run, url+"/metrics", `daybook_rows_total{from="binlog",name="default"} 1`)
-	mentions(t, metrics, `daybook_partition_rows{name="default",table="orders"} 4`, `daybook_partition_altered_values{name="default",table="orders"} 1`,
+	daybooktest.Mentions(t, metrics, `daybook_partition_rows{name="default",table="orders"} 4`, `daybook_partition_altered_values{name="default",table="orders"} 1`,
 		`daybook_partition_exact{name="default",table="users"} 0`, `daybook_table_stopped{name="default",output="lake",table="`+s.database+`.users"} 1`,
 		`daybook_last_closed_day_timestamp_seconds{name="default"} 1.5921792e+09`)
 	lint := exec.Command(promtool(t), "check", "metrics")
@@ -75,7 +75,7 @@ func TestPageAndMetricsShowDaysAndProblems(t *testing.T) {
 	if code, _ := request(t, http.MethodPost, url+"/status"); code != http.StatusMethodNotAllowed {
 		t.Errorf("a POST gave %d", code)
 	}
-	omits(t, page+metrics+text, "s3cret")
+	daybooktest.Omits(t, page+metrics+text, "s3cret")
 	run.Stop(t)
 }
 
@@ -136,13 +136,13 @@ func TestHealthFollowsTheSourceAndTheLake(t *testing.T) {
 		way := map[string]*relay.Relay{"source": toSource, "lake": toLake}[part]
 		way.LeadTo("")
 		awaitHealth(http.StatusServiceUnavailable)
-		mentions(t, awaitText(t, run, url, "<b>"+part+"</b>: "), day1+" is ready")
+		daybooktest.Mentions(t, awaitText(t, run, url, "<b>"+part+"</b>: "), day1+" is ready")
 		awaitText(t, run, url+"/metrics", `daybook_outage{name="default",part="`+part+`"} 1`)
 		way.LeadTo(target)
 		awaitHealth(http.StatusOK)
 	}
 	log := run.Stop(t).Stderr
-	omits(t, log, "errorVerbose")
+	daybooktest.Omits(t, log, "errorVerbose")
 	for line := range strings.Lines(log) {
 		if !json.Valid([]byte(line)) {
 			t.Errorf("a line of the log is not JSON: %s", line)
@@ -156,7 +156,7 @@ func TestBusyPortStopsAllButAStandby(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	s.Configure(t, config{"http": taken.Addr().String()})
-	mentions(t, s.Expect(t, 2, "run").Stderr, taken.Addr().String(), "set `http`")
+	daybooktest.Mentions(t, s.Expect(t, 2, "run").Stderr, taken.Addr().String(), "set `http`")
 	must(t, taken.Close())
 
 	owner := s.Start(t, "run")

@@ -2,7 +2,6 @@
 package ops_test
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"daybook/test/daybooktest"
@@ -21,21 +19,7 @@ const day1, day2 = "2020-06-14", "2020-06-15"
 
 type config = daybooktest.Config
 
-var shared struct {
-	sync.Mutex
-	server *mysqltest.Server
-}
-
-func TestMain(m *testing.M) {
-	code := m.Run()
-	if shared.server != nil {
-		if err := shared.server.Close(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			code = 1
-		}
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { mysqltest.Main(m) }
 
 // site is a database on the shared server, and an instance that lands it.
 type site struct {
@@ -55,23 +39,11 @@ func newSite(t *testing.T, script string) *site {
 
 func sharedServer(t *testing.T) *mysqltest.Server {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("needs a MySQL server")
+	version, retention := slices.Max(mysqltest.Versions()), "--binlog-expire-logs-seconds=2592000"
+	if version == "5.7" {
+		retention = "--expire-logs-days=30"
 	}
-	shared.Lock()
-	defer shared.Unlock()
-	if shared.server == nil {
-		version := slices.Max(mysqltest.Versions())
-		retention := "--binlog-expire-logs-seconds=2592000"
-		if version == "5.7" {
-			retention = "--expire-logs-days=30"
-		}
-		program, err := mysqltest.Install(version)
-		must(t, err)
-		shared.server, err = mysqltest.Launch(program, retention)
-		must(t, err)
-	}
-	return shared.server
+	return mysqltest.Shared(t, version, retention)
 }
 
 const orders = "CREATE TABLE orders (id INT PRIMARY KEY, placed DATE); INSERT INTO orders VALUES (1, '2020-06-14'), (2, NULL);"
@@ -122,24 +94,6 @@ func readFile(t *testing.T, path string) string {
 	content, err := os.ReadFile(path)
 	must(t, err)
 	return string(content)
-}
-
-func mentions(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			t.Errorf("%q is missing from:\n%s", word, text)
-		}
-	}
-}
-
-func omits(t *testing.T, text string, words ...string) {
-	t.Helper()
-	for _, word := range words {
-		if strings.Contains(text, word) {
-			t.Errorf("%q is in:\n%s", word, text)
-		}
-	}
 }
 
 func must(t *testing.T, err error) {

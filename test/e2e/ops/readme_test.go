@@ -26,7 +26,7 @@ func TestTheREADMELeadsToLandedRows(t *testing.T) {
 	must(t, os.Symlink(daybooktest.Binary(t), filepath.Join(programs, "daybook")))
 	shell := exec.Command("sh", "-ec", script)
 	shell.Dir, shell.Env = folder, append(os.Environ(), "PATH="+programs+":"+os.Getenv("PATH"))
-	mentions(t, output(t, shell), s.database+".orders", "following")
+	daybooktest.Mentions(t, output(t, shell), s.database+".orders", "following")
 
 	days, err := filepath.Glob(filepath.Join(folder, "lake", s.database, "orders", "dt=*", "part-*"))
 	if err != nil || len(days) == 0 {

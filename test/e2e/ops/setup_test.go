@@ -24,18 +24,18 @@ func TestInitLeadsToAPublishedDay(t *testing.T) {
 	}
 	s := newSite(t, script)
 	url, before := s.server.URL(s.database), readFile(t, s.ConfigFile())
-	mentions(t, s.Expect(t, 2, "init", url).Stderr, "exists")
+	daybooktest.Mentions(t, s.Expect(t, 2, "init", url).Stderr, "exists")
 	if readFile(t, s.ConfigFile()) != before {
 		t.Fatal("init changed a config that was there")
 	}
 	must(t, os.Remove(s.ConfigFile()))
-	mentions(t, s.Expect(t, 2, "init", s.server.URL("absent")).Stderr, `no database "absent"`)
+	daybooktest.Mentions(t, s.Expect(t, 2, "init", s.server.URL("absent")).Stderr, `no database "absent"`)
 	s.Run(t, "init", url)
 
 	text, passwordFile := readFile(t, s.ConfigFile()), filepath.Join(s.Dir, "daybook.password")
-	mentions(t, text, `timezone: "+08:00"`, "grace: 5m", `"small", strategy: full}  # small`, `"void", strategy: skip}`,
+	daybooktest.Mentions(t, text, `timezone: "+08:00"`, "grace: 5m", `"small", strategy: full}  # small`, `"void", strategy: skip}`,
 		`"orders", strategy: changed, day_columns: [create_time, operate_time]}  # about`)
-	omits(t, text, mysqltest.Password)
+	daybooktest.Omits(t, text, mysqltest.Password)
 	if info, err := os.Stat(passwordFile); err != nil || info.Mode().Perm() != 0o600 {
 		t.Fatalf("the password's file: %v, %v", info, err)
 	}
@@ -45,14 +45,14 @@ func TestInitLeadsToAPublishedDay(t *testing.T) {
 	text = strings.Replace(text, "calendar:\n", "http: ''\ncalendar:\n  close: manual\n", 1)
 	text = strings.Replace(text, `"daybook.password"`, "${CREDENTIALS_DIRECTORY}/daybook.password", 1)
 	must(t, os.WriteFile(s.ConfigFile(), []byte(text), 0o600))
-	mentions(t, s.Run(t, "check").Stdout, fmt.Sprintf("%d tables to capture", len(odd)+2), "0 warnings")
+	daybooktest.Mentions(t, s.Run(t, "check").Stdout, fmt.Sprintf("%d tables to capture", len(odd)+2), "0 warnings")
 	if daybooktest.Exists(t, s.Root) {
 		t.Error("check made the lake")
 	}
 
 	credentials := t.TempDir()
 	must(t, os.Rename(passwordFile, filepath.Join(credentials, "daybook.password")))
-	mentions(t, s.Expect(t, 2, "check").Stdout, passwordFile)
+	daybooktest.Mentions(t, s.Expect(t, 2, "check").Stdout, passwordFile)
 	s.Env = []string{"CREDENTIALS_DIRECTORY=" + credentials}
 	s.Run(t, "sync", day1)
 	s.Env = nil
@@ -81,7 +81,7 @@ tables:
   - {match: ordres}
   - {match: "*"}
   - {match: users, exclude_columns: [pw]}`, closed))
-	mentions(t, d.Expect(t, 2, "check").Stdout, "log_bin is OFF", "SET GLOBAL binlog_row_image = 'FULL'", "expire_logs_days = 7",
+	daybooktest.Mentions(t, d.Expect(t, 2, "check").Stdout, "log_bin is OFF", "SET GLOBAL binlog_row_image = 'FULL'", "expire_logs_days = 7",
 		"GRANT REPLICATION SLAVE ON *.* TO 'reader'@'%'", "GRANT LOCK TABLES ON `shop`.*", `calendar.timezone: "+08:00"`,
 		"shop.lines_of has no key", "ON DELETE CASCADE", "calendar.grace: 5m", `no column "plaecd"`, `"ordres", matches no table`,
 		`"users", never applies`, "FAULT    lake", "FAULT    host", "FAULT    kafka", "FAULT    elasticsearch")
@@ -94,7 +94,7 @@ func TestCheckIsSafeBesideTheService(t *testing.T) {
 	run := d.Start(t, "run")
 	run.AwaitLog(t, "owning the lake")
 	d.Run(t, "sync", day1)
-	mentions(t, d.Run(t, "check").Stdout, d.Root+" can be written", "warning  source: the server's time zone", "1 warning.")
+	daybooktest.Mentions(t, d.Run(t, "check").Stdout, d.Root+" can be written", "warning  source: the server's time zone", "1 warning.")
 	d.Run(t, "sync", day2)
-	omits(t, run.Stop(t).Stderr, "standby")
+	daybooktest.Omits(t, run.Stop(t).Stderr, "standby")
 }
