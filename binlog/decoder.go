@@ -36,6 +36,8 @@ type Rows struct {
 	Changes row.Changes
 	// Unreadable says why wanted rows could not be decoded. It holds none of their values.
 	Unreadable string
+	// Mismatched is set where the reason is that the definition does not fit the log's table map.
+	Mismatched bool
 }
 
 const (
@@ -171,7 +173,7 @@ func (d *Decoder) decodeRows(body []byte) error {
 	if definition != nil {
 		var err error
 		if d.rows.Changes, err = d.decodeImages(table, definition, in.Rest); err != nil {
-			d.rows.Unreadable = err.Error()
+			d.rows.Unreadable, d.rows.Mismatched = err.Error(), errors.Is(err, table.mismatch)
 		}
 	}
 	return d.handler.Rows(&d.rows)

@@ -140,6 +140,16 @@ func (r *Route) LakeOutputs() (names []string) {
 // SourceColumn is the name of the added column that tells merged shards apart, or "".
 func (r *Route) SourceColumn() string { return r.shape.SourceColumn }
 
+// Hides reports whether the route masks, or leaves out, a column that stored rows show.
+func (r *Route) Hides(stored *row.Schema) bool {
+	s := &r.shape
+	return slices.ContainsFunc(stored.Columns, func(column row.Column) bool {
+		isMasked := slices.ContainsFunc(s.Masks, func(mask Mask) bool { return strings.EqualFold(mask.Column, column.Name) })
+		isUnlisted := len(s.Columns) > 0 && !hasName(s.Columns, column.Name) && s.computed(column.Name) < 0 && column.ID != sourceID
+		return !column.Invisible && (isMasked || isUnlisted || hasName(s.ExcludeColumns, column.Name))
+	})
+}
+
 // NamesColumns reports whether the route can fail to fit a table.
 func (r *Route) NamesColumns() bool {
 	s := &r.shape

@@ -61,7 +61,7 @@ type Pin struct{ From, To gtid.Coordinate }
 type Chunk interface {
 	// Write takes a batch of about 1 MB.
 	Write(*row.Batch) error
-	// Finish makes the rows durable. Chunks finish concurrently.
+	// Finish follows the last row. Chunks finish concurrently.
 	Finish() error
 	// Commit is called one at a time and in key order: all rows up to through are in committed chunks. That text
 	// holds the values of a key, so do not store it where the key is secret. It is "" for a table without a key,

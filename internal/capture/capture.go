@@ -50,6 +50,8 @@ type Tap interface {
 	Changed(table row.TableName, schema *row.Schema, journalRows *row.Batch)
 	// Reached is called between transactions.
 	Reached(*manifest.Manifest)
+	// CaughtUp is also called the first time that the log has been read to its end.
+	CaughtUp(*manifest.Manifest)
 	// Between Mending and Mended, changes up to seq are added to a table's journal that Changed does not show.
 	Mending(row.TableName)
 	Mended(table row.TableName, seq int64)
@@ -72,6 +74,8 @@ type Capture struct {
 	link     *link
 	// configured is set once the manifest has been fitted to this process's config.
 	configured bool
+	// caughtUp is set once the tap has been told so.
+	caughtUp bool
 	// broken is set where a transaction was applied in part. The manifest must then never be saved.
 	broken error
 	// unsaved is set by every change that a checkpoint should hold, and saving from a snapshot until Saved.
@@ -235,6 +239,15 @@ func (c *Capture) changed() {
 func (c *Capture) tapReached() {
 	if c.options.Tap != nil && c.broken == nil {
 		c.options.Tap.Reached(c.m)
+	}
+}
+
+// tapCaughtUp takes a number, so that whoever waits for the outputs also waits until they have acted on this.
+func (c *Capture) tapCaughtUp() {
+	if c.options.Tap != nil && c.broken == nil && !c.caughtUp {
+		c.m.Seq++
+		c.caughtUp, c.unsaved = true, true
+		c.options.Tap.CaughtUp(c.m)
 	}
 }
 

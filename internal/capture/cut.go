@@ -211,7 +211,7 @@ func (c *Capture) watchClock(ctx context.Context, l *link) error {
 // cutIdle ends the days that had ended at a head that has been reached. While the log stands still a re-read
 // still shows the table as at the cut, so it is waited for.
 func (c *Capture) cutIdle(ctx context.Context, head source.Head) error {
-	for len(c.m.Replay) > 0 {
+	for len(c.m.Replay) > 0 && !c.m.Replay[0].Position.Passes(c.m.Position) {
 		if err := c.replayCut(ctx); err != nil {
 			return err
 		}

@@ -72,6 +72,10 @@ func (h *handler) Rows(event *binlog.Rows) error {
 		}
 	}
 	h.cascade(t, event)
+	if event.Mismatched && !t.mismatched {
+		t.Unchecked, t.mismatched = true, true
+		h.changed()
+	}
 	switch {
 	case !t.follows() && t.read == nil:
 		h.holding.touch(t.Name)

@@ -87,7 +87,9 @@ func (c *Capture) atHead(ctx context.Context, l *link, do func(source.Head) erro
 	if !head.Lagging && head.Now.After(c.m.LogTime) {
 		c.m.LogTime = head.Now
 	}
-	c.tapReached()
+	if c.tapReached(); !head.Lagging {
+		c.tapCaughtUp()
+	}
 	return do(head)
 }
 

@@ -203,6 +203,11 @@ func (k *chunk) Write(rows *row.Batch) error {
 }
 
 func (k *chunk) Finish() (err error) {
+	if len(k.plan.Schema.Key) == 0 {
+		// Its read holds a lock or a snapshot, which must not wait for the lake. A checkpoint uploads the files.
+		k.files, err = k.writer.End()
+		return ofLake(err)
+	}
 	k.files, err = k.writer.Upload(k.ctx)
 	return ofLake(err)
 }
@@ -222,7 +227,9 @@ func (k *chunk) Commit(through string) {
 		k.table.Read.Through = through
 	}
 	c.counts.ReadRows += k.rows
-	c.unsaved = true
+	if c.unsaved = true; c.options.Files.Waiting() > c.options.SpoolBytes/8 {
+		signal(c.urgent)
+	}
 }
 
 func (k *chunk) Discard() { k.writer.Discard() }

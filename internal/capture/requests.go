@@ -53,6 +53,10 @@ func (c *Capture) CatchUp(ctx context.Context, day string) error {
 			if last := c.m.LastDay(); day < last {
 				return fault.Setupf("%s cannot be closed any more, since the later day %s has been; close days in order", day, last)
 			}
+			if len(c.m.Replay) > 0 {
+				return fault.Setupf("%s cannot be closed: the source lacks transactions that %s was published with; if it is a replica, let it catch up",
+					day, c.m.Replay[0].Day)
+			}
 			_, err := c.cut(day, c.m.LogTime)
 			return err
 		})

@@ -157,6 +157,8 @@ func (c *Capture) configure(t *table) error {
 		}
 	case t.Fingerprint != t.route.Fingerprint:
 		t.Fingerprint, t.Concealed = t.route.Fingerprint, nil
+		c.m.Seq++
+		t.Reconfigured, t.Withheld = c.m.Seq, t.History != nil && t.route.Hides(t.History.Newest())
 		c.freeze(t, "its config changed")
 		t.Unchecked = !t.Dropped
 	case t.Stopped != "":

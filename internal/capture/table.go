@@ -31,6 +31,8 @@ type table struct {
 	// failedReads counts the attempts since the last read that ended.
 	failedReads int
 	retryAt     time.Time
+	// mismatched is set once a table map that does not fit has led to a check, until the next read ends.
+	mismatched bool
 }
 
 // follows reports whether the log's changes go into the table's history.
@@ -86,6 +88,7 @@ func (c *Capture) doubt(t *table, doubt manifest.Doubt) {
 	if t.route == nil || t.Dropped {
 		return
 	}
+	stalls := doubt.Frozen && t.History != nil && (t.Doubt == nil || !t.Doubt.Frozen)
 	switch {
 	case t.Read != nil && doubt.Recurring:
 		if t.Read.Spoiled == nil {
@@ -106,7 +109,19 @@ func (c *Capture) doubt(t *table, doubt manifest.Doubt) {
 		t.Doubt.Frozen = t.Doubt.Frozen || doubt.Frozen
 	}
 	c.abandonRead(t)
+	if stalls {
+		c.noteStall(t)
+	}
 	c.changed()
+}
+
+// noteStall records where a history stands still, and has live outputs pass that place only by way of a checkpoint.
+func (c *Capture) noteStall(t *table) {
+	c.m.Seq++
+	t.History.Stalls = append(t.History.Stalls, manifest.Stall{Seq: c.m.Seq, Position: c.m.Position.Clone(), Lineage: c.m.Lineage})
+	if c.options.Tap != nil {
+		c.options.Tap.Mended(t.Name, c.m.Seq)
+	}
 }
 
 func (c *Capture) freeze(t *table, reason string) {
@@ -118,7 +133,7 @@ func (c *Capture) settle(t *table) {
 	if t.Doubt != nil && t.Doubt.Crossed {
 		t.Inexact = t.Doubt.Reason
 	}
-	t.Doubt, t.wanted, t.failedReads = nil, false, 0
+	t.Doubt, t.wanted, t.failedReads, t.mismatched = nil, false, 0, false
 	c.changed()
 }
 

@@ -96,7 +96,7 @@ func (o *output) due() bool {
 func (o *output) takeLate(m *manifest.Manifest) {
 	for _, part := range o.members {
 		table := m.Table(part.CutTable.Name)
-		if part.selection.Dated && table.History != nil && table.Doubt == nil {
+		if part.selection.Dated && table.History != nil && table.Doubt == nil && !table.Dropped {
 			part.late, part.through, part.Schema = true, m.Seq, table.History.Schema
 			part.Missing, part.Inexact, part.selection.Removed = "", "", false
 		}

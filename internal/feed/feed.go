@@ -7,13 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
-	"daybook/internal/fault"
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/internal/state"
@@ -58,6 +56,8 @@ type Feed struct {
 	positions map[string][]byte
 	m         *manifest.Manifest
 	lanes     map[row.TableName][]*lane
+	// caughtUp is the tail's, as it was when the lanes were admitted.
+	caughtUp bool
 	// reading is the lane whose files are being read.
 	reading *lane
 	// tailSeen is the number up to which the tail has been looked at.
@@ -132,7 +132,7 @@ func (f *Feed) deliver(ctx context.Context, progressed func()) (err error) {
 }
 
 func (f *Feed) round(ctx context.Context) error {
-	if m := f.options.Checkpoint(); m != f.m {
+	if m := f.options.Checkpoint(); m != f.m || f.caughtUp != f.options.Tail.after(math.MaxInt64).caughtUp {
 		if err := f.admit(m); err != nil {
 			return err
 		}
@@ -166,55 +166,6 @@ func (f *Feed) round(ctx context.Context) error {
 // stop inside a transaction reads files, where its place has a number that will last.
 func (l *lane) followsTail(tail *stretch) bool {
 	return l.FirstRows == nil && l.limit == 0 && l.cursor >= tail.floorOf(l.table)
-}
-
-// admit gives lanes to the tables of a checkpoint that have none, and takes those of tables that are gone.
-func (f *Feed) admit(m *manifest.Manifest) error {
-	earlier := f.lanes
-	f.m, f.lanes = m, map[row.TableName][]*lane{}
-	for _, t := range m.Tables {
-		route := f.options.Router.Route(t.Name, m.FoldsNames)
-		if route == nil || t.History == nil {
-			continue
-		}
-		f.lanes[t.Name] = nil
-		for _, output := range route.Outputs {
-			if !f.options.Takes(&output) {
-				continue
-			}
-			l, err := f.laneOf(t.Name, output.Name, earlier[t.Name])
-			if err != nil {
-				return err
-			}
-			if l.History != t.History.ID {
-				// First rows wait for a state that is exact, and was stored under the present config.
-				if t.Dropped || t.Fingerprint != route.Fingerprint || t.Doubt != nil && !t.Doubt.Recurring {
-					continue
-				}
-				l.start(m, t)
-			}
-			l.shardColumn = route.SourceColumn()
-			f.lanes[t.Name] = append(f.lanes[t.Name], l)
-		}
-	}
-	return nil
-}
-
-func (f *Feed) laneOf(table row.TableName, name string, earlier []*lane) (*lane, error) {
-	if i := slices.IndexFunc(earlier, func(l *lane) bool { return l.name == name }); i >= 0 {
-		return earlier[i], nil
-	}
-	l := &lane{key: writers.PositionKey(table, name), table: table, name: name}
-	if text := f.positions[l.key]; text != nil {
-		if err := json.Unmarshal(text, &l.position); err != nil || l.Format > positionFormat {
-			return nil, fault.Setupf("the output's position for %s is damaged, or is of a newer Daybook; upgrade, or give this instance another `name`", table)
-		}
-	}
-	if t := f.m.Table(table); l.Epoch > f.options.Epoch && l.History == t.History.ID {
-		return nil, ErrSuperseded
-	}
-	l.cursor, l.saved = l.Seq, l.Seq
-	return l, nil
 }
 
 // fromTail delivers the newest changes of the lanes that are not behind, in whole transactions. It gives the

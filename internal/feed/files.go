@@ -14,19 +14,6 @@ import (
 	"daybook/writers"
 )
 
-// start has a lane begin with a table's first rows. A table that the log has followed since its creation has
-// none: all its rows arrive as changes.
-func (l *lane) start(m *manifest.Manifest, t *manifest.Table) {
-	l.anew = l.History != ""
-	l.position = position{History: t.History.ID, Seq: finalSeq(m, t), FirstRows: new(int64), Version: l.Version, Lineage: m.Lineage}
-	if t.Created && !t.HadFirstDay {
-		l.Seq = t.History.Bases[0].Seq
-	} else {
-		l.extend(m.Position, m.Lineage)
-	}
-	l.cursor, l.lastChange = l.Seq, 0
-}
-
 // finalSeq is the number up to which a checkpoint has all that a table's journal will ever hold.
 func finalSeq(m *manifest.Manifest, t *manifest.Table) int64 {
 	if t.MendingAfter != 0 {

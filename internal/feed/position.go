@@ -18,6 +18,8 @@ type position struct {
 	Seq int64 `json:"seq"`
 	// FirstRows counts those that have been delivered, with the event that opens them. It is absent after the last.
 	FirstRows *int64 `json:"first_rows,omitempty"`
+	// Base is the number of the base that the first rows are counted in.
+	Base int64 `json:"base,omitempty"`
 	// Through holds every transaction that has been delivered beyond Seq, and none that is still to deliver.
 	Through gtid.Position `json:"through"`
 	Lineage int           `json:"lineage,omitempty"`
@@ -28,6 +30,11 @@ type position struct {
 }
 
 const positionFormat = 1
+
+// passes reports whether a transaction beyond a position of the log has been delivered.
+func (p *position) passes(at gtid.Position, lineage int) bool {
+	return p.Lineage > lineage || p.Lineage == lineage && p.Through.Passes(at)
+}
 
 // extend adds all up to a position of the log to Through. A log of another lineage has nothing in common with it.
 func (p *position) extend(to gtid.Position, lineage int) {

@@ -64,6 +64,8 @@ type stretch struct {
 	position gtid.Position
 	lineage  int
 	time     time.Time
+	// caughtUp is set once the log has been read to its end.
+	caughtUp bool
 }
 
 func (s *stretch) floorOf(table row.TableName) int64 { return max(s.floor, s.floors[table]) }
@@ -109,6 +111,15 @@ func (t *Tail) Reached(m *manifest.Manifest) {
 		t.end.seq, t.end.position, t.end.lineage = m.Seq, m.Position.Clone(), m.Lineage
 		t.wakeAll()
 	}
+}
+
+// CaughtUp is Reached, and also says that the source has no transaction beyond the manifest's position.
+func (t *Tail) CaughtUp(m *manifest.Manifest) {
+	t.Reached(m)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.end.caughtUp = true
+	t.wakeAll()
 }
 
 // Mending says that changes will be spliced into a table's journal, which the tail will not see.

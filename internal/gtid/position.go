@@ -46,6 +46,14 @@ func (p Position) Clone() Position {
 	return p
 }
 
+// Passes reports whether p holds a transaction that other lacks. Without GTIDs, only one server's positions compare.
+func (p Position) Passes(other Position) bool {
+	if p.Set.IsEmpty() {
+		return p.Server == other.Server && other.Before(p.Coordinate)
+	}
+	return !other.Set.Contains(p.Set)
+}
+
 // String gives the GTID set, or the coordinate where that is empty.
 func (p Position) String() string {
 	if p.Set.IsEmpty() {

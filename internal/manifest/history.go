@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"daybook/internal/gtid"
 	"daybook/internal/row"
 )
 
@@ -22,6 +23,15 @@ type History struct {
 	Journal []File `json:"journal,omitempty"`
 	// Forgotten is the number of the last change that retention has dropped from the journal.
 	Forgotten int64 `json:"forgotten,omitempty"`
+	// Stalls are in the order of their numbers.
+	Stalls []Stall `json:"stalls,omitempty"`
+}
+
+// Stall is where a history was frozen. The changes that follow reach it only as a re-read's difference.
+type Stall struct {
+	Seq      int64         `json:"seq"`
+	Position gtid.Position `json:"position"`
+	Lineage  int           `json:"lineage,omitempty"`
 }
 
 // Break says why the journal alone does not lead from the base before to a base.
@@ -80,6 +90,7 @@ func (h *History) Clone() *History {
 	}
 	clone := *h
 	clone.Schemas, clone.Bases, clone.Journal = maps.Clone(h.Schemas), slices.Clone(h.Bases), slices.Clone(h.Journal)
+	clone.Stalls = slices.Clone(h.Stalls)
 	return &clone
 }
 

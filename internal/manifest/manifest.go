@@ -232,6 +232,8 @@ func (m *Manifest) OpenCut(day string) *Cut {
 			share.Missing = "stopped: " + t.Stopped
 		case t.History == nil:
 			share.Missing = "its first read had not ended"
+		case t.Withheld && t.Outdated():
+			share.Missing = "its config hides a column that the state held, and it had not been read again"
 		default:
 			share.After, share.Schema, share.Inexact = t.OpenAfter, t.History.Schema, t.Inexact
 			share.First, share.Created = !t.HadFirstDay, !t.HadFirstDay && t.Created

@@ -23,6 +23,10 @@ type Table struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Concealed has the IDs of the columns that this config leaves out or masks by name.
 	Concealed []int `json:"concealed,omitempty"`
+	// Reconfigured is the number at which this config replaced another. Until a later base, the history has the
+	// other's rows, which are Withheld from partitions if they show a column that this one hides.
+	Reconfigured int64 `json:"reconfigured,omitempty"`
+	Withheld     bool  `json:"withheld,omitempty"`
 
 	// History is nil until the first read has ended.
 	History *History `json:"history,omitempty"`
@@ -70,6 +74,11 @@ type Read struct {
 	Expected int64 `json:"expected,omitempty"`
 	// Spoiled is the doubt that will remain, since its cause came while the table was being read.
 	Spoiled *Doubt `json:"spoiled,omitempty"`
+}
+
+// Outdated reports whether the table's newest rows were stored under an earlier config.
+func (t *Table) Outdated() bool {
+	return t.History != nil && t.History.Bases[len(t.History.Bases)-1].Seq < t.Reconfigured
 }
 
 // Clone gives a copy that later changes to t do not reach.

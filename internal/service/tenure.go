@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"daybook/binlog"
 	"daybook/checkpoint"
 	"daybook/internal/capture"
 	"daybook/internal/dayclose"
@@ -79,7 +80,8 @@ func (s *Service) own(ctx context.Context, serves bool, work func(*tenure, conte
 	defer cancel()
 	if t.capture != nil {
 		defer t.capture.Close()
-		if ctx.Err() != nil {
+		// With all that was read in a checkpoint, the next start refuses a server that lacks some of it too.
+		if ctx.Err() != nil || errors.Is(err, binlog.ErrOtherLog) {
 			if _, err := t.commit(parting); err != nil {
 				s.log.Warn("no last checkpoint; the next start replays the log from the one before", zap.Error(err))
 			}

@@ -108,6 +108,7 @@ func Forget(history *manifest.History, floor int64, oldestSchema int) {
 	for len(history.Journal) > 0 && history.Journal[0].LastSeq <= history.Bases[0].ReplayAfter {
 		history.Forgotten, history.Journal = history.Journal[0].LastSeq, history.Journal[1:]
 	}
+	history.Stalls = slices.DeleteFunc(history.Stalls, func(stall manifest.Stall) bool { return stall.Seq <= history.Forgotten })
 	for _, file := range history.Files() {
 		oldestSchema = min(oldestSchema, file.Schema)
 	}

@@ -102,6 +102,11 @@ func (v *View) stateThen(ctx context.Context, seq int64) (Rows, error) {
 	return rows, err
 }
 
+// BaseSeqAt names the base that holds at seq, on which the order of a keyless table's rows depends.
+func BaseSeqAt(history *manifest.History, seq int64) int64 {
+	return history.Bases[max(0, baseAt(history, seq))].Seq
+}
+
 // baseAt is the index of the last base that holds at seq, or -1.
 func baseAt(history *manifest.History, seq int64) int {
 	i := len(history.Bases) - 1

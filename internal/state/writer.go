@@ -81,12 +81,19 @@ func (w *Writer) endFile() error {
 	return nil
 }
 
-// Upload ends the open file, puts all the files into the lake, and lists them.
+// End ends the open file, and lists all the files.
+func (w *Writer) End() ([]manifest.File, error) {
+	err := w.endFile()
+	return w.done, err
+}
+
+// Upload is End, and also puts the files into the lake.
 func (w *Writer) Upload(ctx context.Context) ([]manifest.File, error) {
-	if err := w.endFile(); err != nil {
+	files, err := w.End()
+	if err != nil {
 		return nil, err
 	}
-	return w.done, w.files.Upload(ctx, slices.Values(w.done))
+	return files, w.files.Upload(ctx, slices.Values(files))
 }
 
 // Discard gives up all that was written.

@@ -156,7 +156,7 @@ func (p *peers) closeFullDay() {
 	merge := fmt.Sprintf(`SET threads = %d; SET preserve_insertion_order = false;
 		CREATE VIEW journal AS FROM '%[2]s/*-journal.parquet';
 		COPY (FROM '%[2]s/*-base.parquet' ANTI JOIN journal USING (id) UNION ALL
-			SELECT COLUMNS(c -> c NOT LIKE '_daybook%%') FROM journal
+			SELECT COLUMNS(lambda c: c NOT LIKE '_daybook%%') FROM journal
 			WHERE _daybook_seq IN (SELECT MAX(_daybook_seq) FROM journal GROUP BY id) AND _daybook_op IN (1, 2)
 		) TO '%s' (COMPRESSION snappy)`,
 		runtime.NumCPU(), p.landed[0].StateFolder()+"/state/bench.order_info", filepath.Join(p.b.TempDir(), "merged.parquet"))

@@ -40,6 +40,12 @@ func (s *Server) ResumeApplying(t testing.TB) {
 	s.replicate(t, "START SLAVE SQL_THREAD")
 }
 
+// Promote makes a replica a primary. What it has fetched but not applied is lost.
+func (s *Server) Promote(t testing.TB) {
+	t.Helper()
+	s.replicate(t, "STOP SLAVE; RESET SLAVE ALL")
+}
+
 // CatchUp waits until the replica has applied all that source has committed.
 func (s *Server) CatchUp(t testing.TB, source *Server) {
 	t.Helper()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"daybook/test/mysqltest"
+	"daybook/test/oracle"
 )
 
 // pastSite is a site whose server shows Daybook a clock that the test sets.
@@ -164,6 +165,25 @@ func testForgedStamp(t *testing.T, server *mysqltest.Server) {
 	s.syncAt("2020-06-15T00:00:00Z")
 	s.closedAt(day1, "2020-06-15T00:00:00Z", "0", "1", "2", "3")
 	s.isOpen(day2)
+}
+
+func TestAColumnThatTheConfigNowHidesIsInNoLaterDay(t *testing.T) {
+	t.Parallel()
+	s := pastSite{newSiteOn(t, mysqltest.Start(t, mysqltest.Versions()[0]), `
+		CREATE TABLE t (id INT PRIMARY KEY, secret INT); INSERT t VALUES (1, 7); CREATE TABLE u LIKE t; INSERT u VALUES (2, 8);`,
+		"{calendar: {close: clock}, tables: [{match: t}, {match: u}]}")}
+	s.syncAt("2020-06-14T12:00:00Z")
+	s.syncAt("2020-06-15T12:00:00Z")
+	s.ConfigureYAML(t, "tables: [{match: t, exclude_columns: [secret]}, {match: u, where: id > 0}]")
+	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d'; SET timestamp = %[1]d; INSERT u VALUES (3, 9);", s.instant("2020-06-16T12:00:00Z").Unix()))
+	s.Expect(t, 3, "sync")
+	s.hasNoFolder("t", day2)
+	if got := lines(s.Rows(t, "u", day2)); len(got) != 1 {
+		t.Errorf("a config that hides nothing must leave the day its inexact rows, but it has %q", got)
+	}
+	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d';", s.instant("2020-06-17T12:00:00Z").Unix()))
+	s.Expect(t, 3, "sync")
+	oracle.Same(t, "the next day", s.selected("t", "").Only(t, "id"), s.Rows(t, "t", day3))
 }
 
 func TestLaggingReplicaIsNotIdle(t *testing.T) {

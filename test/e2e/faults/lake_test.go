@@ -17,6 +17,7 @@ import (
 	"daybook/test/daybooktest"
 	"daybook/test/hdfstest"
 	"daybook/test/oracle"
+	"daybook/test/relay"
 )
 
 func TestAStandbyTakesOverFromADeadOwner(t *testing.T) {
@@ -110,6 +111,24 @@ func TestNameNodesFailOverAndGoAway(t *testing.T) {
 	s.compare(t, day2)
 	service.Await(t, "health", func() bool { code, _ := get("/healthz"); return code == http.StatusOK })
 	service.Stop(t)
+}
+
+func TestNoTableStaysLockedWhileTheLakeIsAway(t *testing.T) {
+	s := newSite(t, sharedServer)
+	s.readFrom = daybooktest.New(t, daybooktest.HDFS, s.server.URL(s.database)).Root
+	namenode, _, _ := strings.Cut(strings.TrimPrefix(s.readFrom, "hdfs://"), "/")
+	proxy := relay.Start(t, namenode)
+	s.set(t, "lake", "root", proxy.URL(s.readFrom))
+	service := s.serve(t)
+	s.Run(t, "sync")
+	proxy.LeadTo("")
+	logged := len(service.Log())
+	s.exec(t, `SET sql_log_bin = 0; CREATE TABLE hits (n INT) ENGINE = MyISAM; INSERT INTO hits VALUES (1);
+		SET sql_log_bin = 1; INSERT INTO hits VALUES (2);`)
+	service.Await(t, "the read to end", func() bool { return strings.Contains(service.Log()[logged:], "table read") })
+	proxy.LeadTo(namenode)
+	s.Run(t, "sync", day1)
+	oracle.Same(t, "hits", s.mysql(t, "hits", ""), oracle.Partition(t, s.readFrom+"/"+s.database+"/hits/dt="+day1))
 }
 
 func TestKerberosTicketsAreRenewed(t *testing.T) {

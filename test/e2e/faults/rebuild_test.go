@@ -48,6 +48,11 @@ func TestRebuildWithLateRows(t *testing.T) {
 	daybooktest.Mentions(t, string(s.Receipt(t, day2).JSON), `"with_late": true`)
 	s.Run(t, "rebuild", day2, "payments")
 	oracle.Same(t, "as at the cut", onTime, s.Rows(t, "payments", day2))
+
+	s.exec(t, "DROP TABLE payments;")
+	s.Run(t, "sync", day3)
+	s.Run(t, "rebuild", day2, "--with-late")
+	oracle.Same(t, "of a table that is gone", onTime, s.Rows(t, "payments", day2))
 }
 
 func TestStateStaysBoundedOverMonths(t *testing.T) {

@@ -113,6 +113,25 @@ func TestRestoreRewindsOnlyTheState(t *testing.T) {
 	s.compare(t, day3)
 }
 
+func TestARestoredStateCutsNoDayEarlyOnAReplicaThatIsBehind(t *testing.T) {
+	s := newSite(t, ownServer)
+	replica := s.server.StartReplica(t)
+	s.closeDay(t, day1)
+	early := s.newest(t)
+	replica.CatchUp(t, s.server)
+	replica.PauseApplying(t)
+	s.write(t)
+	s.closeDay(t, day2)
+	s.restore(t, early.ID)
+	s.set(t, "source", "url", replica.URL(s.database))
+	daybooktest.Mentions(t, s.Expect(t, 2, "sync", day3).Stderr, day2, "let it catch up")
+
+	s.write(t)
+	replica.ResumeApplying(t)
+	replica.CatchUp(t, s.server)
+	s.closeDay(t, day3)
+}
+
 func TestRestoreToBeforeATableWasReadDoublesNothingSilently(t *testing.T) {
 	s := newSite(t, sharedServer)
 	s.ConfigureYAML(t, `tables: [{match: visits}]`)

@@ -19,11 +19,11 @@ const (
 	day4 = "2020-06-17"
 )
 
-// shared is the server of the tests that do not break it.
 func TestMain(m *testing.M) { mysqltest.Main(m) }
 
 func version() string { return mysqltest.Versions()[0] }
 
+// sharedServer is for the tests that do not break it.
 func sharedServer(t *testing.T) *mysqltest.Server { return mysqltest.Shared(t, version()) }
 
 // site is a database with a keyed and a keyless table, its lake, and what the open day should come to hold.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"daybook/test/daybooktest"
+	"daybook/test/oracle"
 )
 
 func TestVerifyRaisesNoAlarmUnderWrites(t *testing.T) {
@@ -21,6 +22,14 @@ func TestVerifyRaisesNoAlarmUnderWrites(t *testing.T) {
 	}
 	s.closeDay(t, day3)
 	service.Stop(t)
+}
+
+func TestAnUnloggedSchemaChangeIsLearntFromTheNextRow(t *testing.T) {
+	s := newSite(t, sharedServer)
+	s.closeDay(t, day1)
+	s.exec(t, "SET sql_log_bin = 0; ALTER TABLE orders ADD note INT; SET sql_log_bin = 1; UPDATE orders SET note = 7 WHERE id = 1;")
+	s.Run(t, "sync", day2)
+	oracle.Same(t, "orders", s.mysql(t, "orders", ""), s.Rows(t, "orders", day2))
 }
 
 func TestVerifyListsUnloggedChangesAndRereadMendsThem(t *testing.T) {

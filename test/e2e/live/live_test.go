@@ -27,6 +27,9 @@ func TestLive(t *testing.T) {
 		"hdfs is down":    bothGoOnWithoutHDFS,
 		"oversized":       anOversizedRecordStopsItsTableAlone,
 		"index is remade": aDeletedIndexIsFilledAgain,
+		"killed ahead":    aRereadAfterAKillRepeatsNothing,
+		"hidden midway":   firstRowsStartAgainUnderANewConfig,
+		"emptied at once": aNewTableMayBeEmptiedBeforeItIsFed,
 		"example":         theExampleShowsTheShopsSales,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server, broker) })

@@ -1,0 +1,110 @@
+package feed
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+	"daybook/internal/state"
+	"daybook/writers"
+)
+
+// admit gives lanes to the tables of a checkpoint that have none, and takes those of tables that are gone.
+func (f *Feed) admit(m *manifest.Manifest) error {
+	earlier, tail := f.lanes, f.options.Tail.after(math.MaxInt64)
+	f.m, f.lanes, f.caughtUp = m, map[row.TableName][]*lane{}, tail.caughtUp
+	for _, t := range m.Tables {
+		route := f.options.Router.Route(t.Name, m.FoldsNames)
+		if route == nil || t.History == nil {
+			continue
+		}
+		f.lanes[t.Name] = nil
+		for _, output := range route.Outputs {
+			if !f.options.Takes(&output) {
+				continue
+			}
+			l, err := f.laneOf(t.Name, output.Name, earlier[t.Name])
+			if err != nil {
+				return err
+			}
+			reason := ""
+			if l.History == t.History.ID {
+				reason = astray(l, m, t, tail)
+			}
+			starts := l.History != t.History.ID || reason != ""
+			// First rows wait for a state that is exact, and was stored under the present config.
+			if (starts || l.FirstRows != nil) && t.Fingerprint != route.Fingerprint || starts && (t.Dropped || t.Doubt != nil && !t.Doubt.Recurring) {
+				continue
+			}
+			if reason != "" {
+				f.log.Warn("a table starts again with its first rows", zap.Stringer("table", t.Name), zap.String("reason", reason))
+			}
+			if starts {
+				l.start(m, t)
+			}
+			l.shardColumn = route.SourceColumn()
+			f.lanes[t.Name] = append(f.lanes[t.Name], l)
+		}
+	}
+	return nil
+}
+
+func (f *Feed) laneOf(table row.TableName, name string, earlier []*lane) (*lane, error) {
+	if i := slices.IndexFunc(earlier, func(l *lane) bool { return l.name == name }); i >= 0 {
+		return earlier[i], nil
+	}
+	l := &lane{key: writers.PositionKey(table, name), table: table, name: name}
+	if text := f.positions[l.key]; text != nil {
+		if err := json.Unmarshal(text, &l.position); err != nil || l.Format > positionFormat {
+			return nil, fault.Setupf("the output's position for %s is damaged, or is of a newer Daybook; upgrade, or give this instance another `name`", table)
+		}
+	}
+	if t := f.m.Table(table); l.Epoch > f.options.Epoch && l.History == t.History.ID {
+		return nil, ErrSuperseded
+	}
+	l.cursor, l.saved = l.Seq, l.Seq
+	return l, nil
+}
+
+// astray says why the journal does not lead on from what a lane has delivered, or is "".
+func astray(l *lane, m *manifest.Manifest, t *manifest.Table, tail *stretch) string {
+	skipped := func(stall manifest.Stall) bool {
+		return l.cursor < stall.Seq && l.passes(stall.Position, stall.Lineage)
+	}
+	switch isAhead := l.passes(m.Position, m.Lineage); {
+	case isAhead && tail.caughtUp && l.passes(tail.position, tail.lineage):
+		return "the output has transactions that the source lacks"
+	case slices.ContainsFunc(t.History.Stalls, skipped):
+		return "the output has changes that a re-read would bring again"
+	case l.FirstRows == nil:
+		return ""
+	case isAhead:
+		return "the state was restored while its first rows were sent"
+	case l.Seq < t.Reconfigured:
+		return "its config changed while its first rows were sent"
+	case l.Base != state.BaseSeqAt(t.History, l.Seq) && len(t.History.Newest().Key) == 0:
+		return "its rows changed their order while they were sent"
+	}
+	return ""
+}
+
+// start has a lane begin with a table's first rows. A table that the log has followed since its creation has
+// none: all its rows arrive as changes.
+func (l *lane) start(m *manifest.Manifest, t *manifest.Table) {
+	if l.anew = l.History != ""; l.anew {
+		l.Version += versionLeap
+	}
+	l.position = position{History: t.History.ID, Seq: finalSeq(m, t), FirstRows: new(int64), Version: l.Version, Lineage: m.Lineage}
+	switch first := t.History.Bases[0]; {
+	case t.Created && !t.HadFirstDay && !l.anew && !first.Superseded && first.Seq >= t.Reconfigured:
+		l.Seq = first.Seq
+	case t.MendingAfter == 0:
+		l.extend(m.Position, m.Lineage)
+	}
+	l.Base, l.cursor, l.lastChange, l.originText = state.BaseSeqAt(t.History, l.Seq), l.Seq, 0, nil
+}

@@ -1,0 +1,89 @@
+package live
+
+import (
+	"bytes"
+	"testing"
+
+	"daybook/test/daybooktest"
+	"daybook/test/kafkatest"
+	"daybook/test/mysqltest"
+	"daybook/test/relay"
+)
+
+// runAhead starts a service, and has the outputs take changes that no checkpoint holds.
+func (r *rig) runAhead(t *testing.T, changes string) *daybooktest.Process {
+	r.Run(t, "sync")
+	run := r.Start(t, "run")
+	run.AwaitLog(t, "reading the binlog")
+	r.Run(t, "sync")
+	r.exec(t, changes)
+	run.Await(t, "Kafka", r.kafkaIsCurrent(t, "a"))
+	run.Await(t, "the index", r.indexIsCurrent(t, "a"))
+	return run
+}
+
+func aRereadAfterAKillRepeatsNothing(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	r.create(t, "a", 10)
+	r.create(t, "quiet", 10)
+	r.runAhead(t, "INSERT INTO a VALUES (11, 0, 'stays'), (12, 0, 'goes')").Kill()
+	r.exec(t, "DELETE FROM a WHERE id = 12; UPDATE quiet SET n = 1 WHERE id = 1")
+	r.ConfigureYAML(t, "tables: [{match: '*', where: id > 0}]")
+	r.Run(t, "sync")
+	r.expectCurrent(t, "a")
+	expectOps(t, r.expectCurrent(t, "quiet"), "r:10 u:1")
+}
+
+func firstRowsStartAgainUnderANewConfig(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	r.create(t, "a", 10)
+	r.exec(t, "ALTER TABLE a ADD secret MEDIUMTEXT; UPDATE a SET secret = IF(id = 5, REPEAT('x', 1500000), 'hush') WHERE id >= 5")
+	r.Expect(t, 3, "sync")
+	r.ConfigureYAML(t, "{kafka: {compression: zstd}, tables: [{match: a, exclude_columns: [secret]}]}")
+	r.Run(t, "sync")
+	r.expectCurrent(t, "a")
+	for _, record := range r.broker.Read(t, r.prefix+".a") {
+		if bytes.Contains(record.Value, []byte("hush")) {
+			t.Fatalf("the topic has %s", record.Value)
+		}
+	}
+}
+
+func aNewTableMayBeEmptiedBeforeItIsFed(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	r.create(t, "a", 1)
+	r.Run(t, "sync")
+	r.create(t, "created", 3)
+	r.exec(t, "TRUNCATE created; INSERT INTO created VALUES (9, 9, 'again')")
+	r.Run(t, "sync")
+	r.expectCurrent(t, "created")
+}
+
+func TestChangesThatAFailoverLosesLeaveTheOutputs(t *testing.T) {
+	broker := kafkatest.Shared(t)
+	for _, fate := range []string{"killed", "running"} {
+		t.Run(fate, func(t *testing.T) {
+			primary := startServer(t)
+			replica, r, proxy := primary.StartReplica(t), newRig(t, primary, broker), relay.Start(t, primary.Address())
+			r.Configure(t, daybooktest.Config{"source": daybooktest.Config{"url": proxy.URL(primary.URL(r.database))}})
+			r.create(t, "a", 10)
+			replica.CatchUp(t, primary)
+			replica.Promote(t)
+			run := r.runAhead(t, "INSERT INTO a VALUES (11, 0, 'lost'); DELETE FROM a WHERE id = 1")
+			r.server = replica
+			if fate == "killed" {
+				run.Kill()
+				proxy.LeadTo(replica.Address())
+				r.Run(t, "sync")
+				r.expectCurrent(t, "a")
+				return
+			}
+			proxy.LeadTo(replica.Address())
+			run.Expect(t, 2)
+			daybooktest.Mentions(t, r.Expect(t, 2, "sync").Stderr, "lacks transactions")
+			r.Run(t, "reread", "--all")
+			r.Run(t, "sync")
+			expectOps(t, r.expectCurrent(t, "a"), "c:2 d:2 r:10")
+		})
+	}
+}
