@@ -29,3 +29,19 @@ func (b bitmap) count(first, end int64) int64 {
 	b.words(first, end, func(word *uint64, mask uint64) { n += bits.OnesCount64(*word & mask) })
 	return int64(n)
 }
+
+// sieve has a bit for each identity that was added. It is small enough for the processor's cache, as a map of
+// the identities is not, and so rules most others out faster.
+type sieve struct{ bits bitmap }
+
+const maxSieveBits = 1 << 22
+
+func newSieve(identities int64) sieve { return sieve{newBitmap(min(16*identities+1, maxSieveBits))} }
+
+func (s sieve) place(id identity) int64 {
+	place, _ := bits.Mul64(id.Lo, uint64(64*len(s.bits)))
+	return int64(place)
+}
+
+func (s sieve) add(id identity)          { s.bits.set(s.place(id)) }
+func (s sieve) mayHave(id identity) bool { return s.bits.has(s.place(id)) }

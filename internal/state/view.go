@@ -134,13 +134,21 @@ func tallyByKey(seen tallies, r record) {
 // mergeByKey lets the last write win: it drops from base the keys that changed, and selects in added their
 // last values. It is right also for a base that already holds some of the changes.
 func (v *View) mergeByKey(ctx context.Context, base, changes, added *selection) error {
+	touched := newSieve(changes.count())
+	noteChange := func(seen tallies, r record) {
+		touched.add(r.id)
+		tallyByKey(seen, r)
+	}
 	dropChanged := func(seen tallies, r record) {
+		if !touched.mayHave(r.id) {
+			return
+		}
 		if _, changed := seen[r.id]; changed {
 			base.keep.clear(r.ordinal)
 		}
 	}
 	return v.files.join(ctx, changes.count(), []pass{
-		{rows: changes, identity: v.Schema.Key, withOps: true, visit: tallyByKey},
+		{rows: changes, identity: v.Schema.Key, withOps: true, visit: noteChange},
 		{rows: base, identity: v.Schema.Key, visit: dropChanged},
 	}, func(seen tallies) {
 		for _, t := range seen {
