@@ -46,26 +46,26 @@ func TestFolder(t *testing.T) {
 	}
 }
 
-// options collect the files, and check that the scratch folder never shows one.
+// options collect the files.
 func options(t *testing.T, files map[string][]byte) Options {
 	format, err := parquet.NewFormat(parquet.Options{})
 	must(t, err)
-	scratch := t.TempDir()
-	return Options{Format: format, Scratch: scratch, Put: func(name string, content *io.SectionReader) (err error) {
-		if left, _ := os.ReadDir(scratch); len(left) > 0 {
-			t.Errorf("a crash would leave %v", left)
-		}
+	return Options{Format: format, Scratch: t.TempDir(), Put: func(name string, content *io.SectionReader) (err error) {
 		files[name], err = io.ReadAll(content)
 		return err
 	}}
 }
 
+// write also checks that the scratch folder shows no file.
 func write(t *testing.T, o Options, columns []row.Column, batches ...*row.Batch) Summary {
 	t.Helper()
 	w := NewWriter(o, columns)
 	defer w.Abort()
 	for _, b := range batches {
 		must(t, w.Write(b))
+		if left, _ := os.ReadDir(o.Scratch); len(left) > 0 {
+			t.Errorf("a crash would leave %v", left)
+		}
 	}
 	summary, err := w.Close()
 	must(t, err)

@@ -9,11 +9,14 @@ import (
 	"io"
 	"os"
 
+	"golang.org/x/sync/errgroup"
+
 	"daybook/internal/row"
 	"daybook/writers"
 )
 
-const defaultFileBytes = 1 << 30
+// defaultFileBytes leaves a file room to end within one HDFS block of the usual 128 MiB.
+const defaultFileBytes = 125_000_000
 
 var errEnded = errors.New("the partition's writer has already ended")
 
@@ -22,13 +25,14 @@ type Options struct {
 	Format writers.Format
 	// Scratch is the local folder that holds a file until it is whole. Empty means the system's.
 	Scratch string
-	// FileBytes is the size at which the next file starts. 0 means 1 GB.
+	// FileBytes is the size at which the next file starts. 0 means 125 MB.
 	FileBytes int64
 	// Prefix is what a file's name has before its number, such as Sqoop's "part-m-". Empty means "part-".
 	Prefix string
 	// FirstPart is the number in the first file's name.
 	FirstPart int64
 	// Put takes each whole file, by its name within the folder. The content is valid during the call.
+	// Calls come one at a time, on a goroutine of the Writer's, while the next file is written.
 	Put func(file string, content *io.SectionReader) error
 }
 
@@ -54,6 +58,7 @@ type Writer struct {
 	// spool and encoder are nil between files.
 	spool   *os.File
 	encoder writers.Encoder
+	putting errgroup.Group
 	err     error
 }
 
@@ -123,8 +128,8 @@ func (w *Writer) startFile() (err error) {
 	return err
 }
 
+// putFile ends the open file, waits until the one before is stored, and starts to store this one.
 func (w *Writer) putFile() error {
-	defer w.dropFile()
 	name := w.name()
 	if err := w.encoder.Close(); err != nil {
 		return fmt.Errorf("writing %s: %w", name, err)
@@ -133,18 +138,23 @@ func (w *Writer) putFile() error {
 	if err != nil {
 		return fmt.Errorf("measuring %s: %w", name, err)
 	}
-	if err := w.put(name, w.spool, size); err != nil {
+	if err := w.putting.Wait(); err != nil {
 		return err
-	}
-	if encoder, ok := w.encoder.(writers.SidecarEncoder); ok {
-		suffix, content := encoder.Sidecar()
-		if err := w.put(name+suffix, bytes.NewReader(content), int64(len(content))); err != nil {
-			return err
-		}
 	}
 	w.summary.Files = append(w.summary.Files, name)
 	w.summary.Bytes += size
 	w.summary.Altered += w.encoder.Altered()
+	spool, encoder := w.spool, w.encoder
+	w.spool, w.encoder = nil, nil
+	w.putting.Go(func() error {
+		defer func() { _ = spool.Close() }()
+		err := w.put(name, spool, size)
+		if encoder, ok := encoder.(writers.SidecarEncoder); ok && err == nil {
+			suffix, content := encoder.Sidecar()
+			err = w.put(name+suffix, bytes.NewReader(content), int64(len(content)))
+		}
+		return err
+	})
 	return nil
 }
 
@@ -155,16 +165,13 @@ func (w *Writer) put(name string, content io.ReaderAt, size int64) error {
 	return nil
 }
 
-func (w *Writer) dropFile() {
+// end frees the open file, waits for the one that is being stored, and makes later calls fail.
+func (w *Writer) end(cause error) {
 	if w.spool != nil {
-		_ = w.spool.Close() // it has been read, or is not wanted
+		_ = w.spool.Close() // it is not wanted
 	}
 	w.spool, w.encoder = nil, nil
-}
-
-// end frees the open file, and makes later calls fail.
-func (w *Writer) end(cause error) {
-	w.dropFile()
+	_ = w.putting.Wait() // the cause came first
 	if w.err == nil {
 		w.err = cause
 	}
@@ -179,7 +186,7 @@ func (w *Writer) Close() (Summary, error) {
 	if err == nil && w.encoder != nil {
 		err = w.putFile()
 	}
-	if err != nil {
+	if err = cmp.Or(err, w.putting.Wait()); err != nil {
 		w.end(err)
 		return Summary{}, err
 	}
