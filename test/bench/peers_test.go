@@ -19,11 +19,7 @@ import (
 //go:embed data.sql
 var data string
 
-const (
-	tableRows = 2_000_000
-	// Debezium's rate is taken from its warmUp'th record to its measured'th, and its time for all worked out from that.
-	warmUp, measured = 100_000, 400_000
-)
+const tableRows = 2_000_000
 
 // BenchmarkPeers prints a table: work, program, median time, rate, CPU, peak memory, and Daybook's rate as a
 // multiple of that program's. DAYBOOK_BENCH_QUICK leaves out Debezium and Kafka.
@@ -66,10 +62,10 @@ func (p *peers) debezium(table, dir, brokers string) *debezium.Runner {
 			"producer.linger.ms": "20", "producer.batch.size": "1000000"}})
 }
 
-// timeDebezium gives the time that Debezium would take for so many rows at the rate it has when warm.
+// timeDebezium gives the time that Debezium would take for so many rows at the rate it has after the first third.
 func (p *peers) timeDebezium(runner *debezium.Runner, rows int) sample {
-	warm := runner.Wait(p.b, warmUp)
-	end := runner.Wait(p.b, min(rows, measured))
+	warm := runner.Wait(p.b, rows/3)
+	end := runner.Wait(p.b, rows)
 	s := sample{wall: (end.Elapsed - warm.Elapsed) * time.Duration(rows) / time.Duration(end.Records-warm.Records), peakMiB: peakMiB(runner.PID())}
 	process, err := os.FindProcess(runner.PID())
 	must(p.b, err)

@@ -1,5 +1,6 @@
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.debezium.embedded.Connect;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.Header;
@@ -9,6 +10,7 @@ import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Properties;
+import java.util.function.Consumer;
 import javax.management.ObjectName;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -18,7 +20,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
  * Runs Debezium's engine until standard input ends. The arguments are KEY=VALUE: the engine's properties,
  * "producer." and a property of Kafka's producer, and "runner.print". It reports in lines of JSON.
  */
-public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<byte[], byte[]>> {
+public final class Runner {
   private final boolean print;
   private final KafkaProducer<byte[], byte[]> producer;
   private volatile long events;
@@ -28,7 +30,8 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
 
   private Runner(boolean print, Properties producing) {
     this.print = print;
-    producer = producing.isEmpty() ? null : new KafkaProducer<>(producing, new ByteArraySerializer(), new ByteArraySerializer());
+    producer = producing.containsKey("bootstrap.servers")
+        ? new KafkaProducer<>(producing, new ByteArraySerializer(), new ByteArraySerializer()) : null;
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -44,7 +47,10 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
     }
     Runner runner = new Runner(Boolean.parseBoolean(properties.getProperty("runner.print")), producing);
     var format = KeyValueHeaderChangeEventFormat.of(JsonByteArray.class, JsonByteArray.class, JsonByteArray.class);
-    var engine = DebeziumEngine.create(format).using(properties).notifying(runner)
+    var builder = runner.print || runner.producer != null
+        ? DebeziumEngine.create(format).using(properties).notifying((batch, committer) -> runner.handle(batch, committer, runner::deliver))
+        : DebeziumEngine.create(Connect.class).using(properties).notifying((batch, committer) -> runner.handle(batch, committer, event -> {}));
+    var engine = builder
         .using((success, message, error) -> {
           if (!success) {
             fail(new IllegalStateException(message, error));
@@ -64,9 +70,7 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
     System.exit(0);
   }
 
-  @Override
-  public void handleBatch(List<ChangeEvent<byte[], byte[]>> batch,
-      DebeziumEngine.RecordCommitter<ChangeEvent<byte[], byte[]>> committer) throws InterruptedException {
+  private <E> void handle(List<E> batch, DebeziumEngine.RecordCommitter<E> committer, Consumer<E> use) throws InterruptedException {
     if (batch.isEmpty()) {
       committer.markBatchFinished();
       return;
@@ -74,13 +78,8 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
     if (events == 0) {
       firstNanos = System.nanoTime();
     }
-    for (ChangeEvent<byte[], byte[]> event : batch) {
-      if (print) {
-        print(event);
-      }
-      if (producer != null) {
-        produce(event);
-      }
+    for (E event : batch) {
+      use.accept(event);
       committer.markProcessed(event);
     }
     // Count first: closing the engine can interrupt the commit of the offsets.
@@ -88,6 +87,15 @@ public final class Runner implements DebeziumEngine.ChangeConsumer<ChangeEvent<b
     handledNanos = System.nanoTime();
     reportProgress();
     committer.markBatchFinished();
+  }
+
+  private void deliver(ChangeEvent<byte[], byte[]> event) {
+    if (print) {
+      print(event);
+    }
+    if (producer != null) {
+      produce(event);
+    }
   }
 
   private void produce(ChangeEvent<byte[], byte[]> event) {

@@ -23,8 +23,8 @@ import (
 // patience bounds the time without any sign of life.
 const patience = 5 * time.Minute
 
-// Options say what Debezium captures, and where its records go. With neither Keep nor Brokers, it turns them
-// into JSON, counts them and drops them.
+// Options say what Debezium captures, and where its records go. With neither Keep nor Brokers, it counts them
+// and drops them, without turning them into JSON.
 type Options struct {
 	Server   *mysqltest.Server
 	Database string
