@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"daybook/test/daybooktest"
+	"daybook/test/kafkatest"
 )
 
 // changesLogged is what the two workloads do together.
@@ -16,10 +17,23 @@ const changesLogged = 2_300_000
 
 func (p *peers) kafkaInstance() *daybooktest.Daybook {
 	p.topic = fmt.Sprintf("bench-%d", time.Now().UnixNano())
+	topic, admin := p.topic, kafkatest.Shared(p.b).Admin(p.b)
+	p.b.Cleanup(func() { _, _ = admin.DeleteTopic(context.Background(), topic) }) // It holds gigabytes.
 	d := instance(p.b, p.server, "bench", daybooktest.Config{"match": "order_info_cdc", "outputs": []string{"kafka"}})
 	d.Configure(p.b, daybooktest.Config{"name": p.topic, "kafka": daybooktest.Config{"brokers": []string{p.brokers}, "topic": p.topic, "partitions": 1}})
 	daybook(p.b, d, "sync")
 	return d
+}
+
+// renewDebeziumsTopic gives Debezium an empty topic of one partition, as Daybook has.
+func (p *peers) renewDebeziumsTopic() {
+	const topic = "debezium.bench.order_info_cdc"
+	admin := kafkatest.Shared(p.b).Admin(p.b)
+	_, _ = admin.DeleteTopic(p.b.Context(), topic) // It may not be there.
+	daybooktest.Await(p.b, "Debezium's topic", func() bool {
+		_, err := admin.CreateTopic(p.b.Context(), 1, 1, nil, topic)
+		return err == nil
+	})
 }
 
 // checkTopic reads one instance's committed events, whose inserts less their deletes must be the table's rows.

@@ -100,8 +100,8 @@ func race(work string, rows int, contestants ...contestant) {
 	for i, c := range contestants {
 		if c.run != nil {
 			s := median(samples[i])
-			fmt.Printf("| %s | %s | %.2f s | %.0f rows/s | %.1f s CPU | %.0f MiB | %.2fx |\n", work, c.name, s.wall.Seconds(),
-				float64(rows)/s.wall.Seconds(), s.cpu.Seconds(), s.peakMiB, s.wall.Seconds()/ours.wall.Seconds())
+			fmt.Printf("| %s | %s | %.2f s | %.0f rows/s | %.0f MiB | %.2fx |\n", work, c.name, s.wall.Seconds(),
+				float64(rows)/s.wall.Seconds(), s.peakMiB, s.wall.Seconds()/ours.wall.Seconds())
 		}
 	}
 }

@@ -21,7 +21,7 @@ var data string
 
 const tableRows = 2_000_000
 
-// BenchmarkPeers prints a table: work, program, median time, rate, CPU, peak memory, and Daybook's rate as a
+// BenchmarkPeers prints a table: work, program, median time, rate, peak memory, and Daybook's rate as a
 // multiple of that program's. DAYBOOK_BENCH_QUICK leaves out Debezium and Kafka.
 func BenchmarkPeers(b *testing.B) {
 	p := &peers{b: b, server: startServer(b), brokers: os.Getenv("DAYBOOK_TEST_KAFKA"), quick: os.Getenv("DAYBOOK_BENCH_QUICK") != ""}
@@ -56,6 +56,9 @@ func (p *peers) unlessQuick(run func(int) sample) func(int) sample {
 }
 
 func (p *peers) debezium(table, dir, brokers string) *debezium.Runner {
+	if brokers != "" {
+		p.renewDebeziumsTopic()
+	}
 	return debezium.Start(p.b, debezium.Options{Server: p.server, Database: "bench", Name: "debezium", Dir: dir, Brokers: brokers,
 		BatchSize: 8192, QueueSize: 32768, JavaFlags: []string{"-Xmx2g", "-XX:+UseParallelGC"},
 		Properties: map[string]string{"table.include.list": "bench." + table, "poll.interval.ms": "10", "tombstones.on.delete": "false",
