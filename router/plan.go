@@ -91,6 +91,12 @@ func (r *Route) fit(table *row.Table, salt []byte, concealed []int) (*Plan, []er
 	misfits = append(misfits, p.addFilter(), p.checkNames())
 	slices.Sort(p.Inputs)
 	p.Inputs = slices.Compact(p.Inputs)
+	for _, input := range p.Inputs {
+		if column := &table.Columns[input]; column.Zoned {
+			misfits = append(misfits, fmt.Errorf("the virtual column %q depends on the session's time zone, so the binlog and a read disagree on it; "+
+				"leave it out with exclude_columns, and add its expression under `computed` if you need it", column.Name))
+		}
+	}
 	return p, slices.DeleteFunc(misfits, func(err error) bool { return err == nil })
 }
 

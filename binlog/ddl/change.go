@@ -163,11 +163,38 @@ func (ch *change) judgeValues(old, table *row.Table, slots []slot) {
 		tookName := (s.old == nil || !strings.EqualFold(s.old.Name, s.Name)) && row.Find(old.Columns, s.Name) >= 0
 		inputsChanged = inputsChanged || tookName || s.old != nil && !evaluatesAlike(s.old.Type, s.Type)
 	}
+	if ch.hasSummerTime() && ch.mayCopy(old, table, slots) {
+		for _, s := range slots {
+			if s.old != nil && s.Type.Kind == row.Timestamp {
+				ch.markStale(s.Name, "the table was copied in a time zone with summer time, which moves the times of a repeated hour")
+				inputsChanged = true
+			}
+		}
+	}
 	for _, column := range table.Columns {
 		if column.Generated && inputsChanged {
 			ch.markStale(column.Name, "a column that a generated column may depend on was changed")
 		}
 	}
+}
+
+// hasSummerTime reports whether MySQL used a time zone in which an hour may repeat. It copies a TIMESTAMP by way
+// of the session's wall clock, and logs the zone only if the statement used it. MariaDB copies the instant.
+func (ch *change) hasSummerTime() bool {
+	zone := strings.ToUpper(ch.TimeZone)
+	if ch.dialect.MariaDB || zone == "" || zone == "UTC" || zone[0] == '+' || zone[0] == '-' {
+		return false
+	}
+	return zone != "SYSTEM" || ch.dialect.SystemSummerTime
+}
+
+// mayCopy rules out the statements that only add and drop plain columns, which InnoDB does in place.
+func (ch *change) mayCopy(old, table *row.Table, slots []slot) bool {
+	altersValues := slices.ContainsFunc(slots, func(s slot) bool {
+		return s.old == nil && (s.Generated || s.AutoIncrement) || s.old != nil && !reflect.DeepEqual(s.old.Type, s.Type)
+	})
+	return altersValues || !ch.added && len(ch.columnDrops) == 0 || len(ch.keys)+len(ch.indexDrops) > 0 ||
+		old.Engine != "innodb" || table.Engine != "innodb" || strings.Contains(strings.ToUpper(ch.sql), "COPY")
 }
 
 func (ch *change) markStale(column, reason string) {

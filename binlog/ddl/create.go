@@ -18,7 +18,10 @@ func (s *session) createTable(c *cursor, replace bool) bool {
 	if !ok {
 		return false
 	}
-	if _, tracked := s.catalog.Table(name); tracked && ifAbsent {
+	if known, tracked := s.catalog.Table(name); tracked && ifAbsent {
+		if known == nil {
+			s.emit(Effect{Kind: Created, Name: name, Reread: "it may or may not have existed before it was created"})
+		}
 		return true
 	} else if tracked && replace {
 		s.emit(Effect{Kind: Dropped, Name: name})

@@ -16,6 +16,8 @@ type Dialect struct {
 	DefaultCollations map[string]string
 	// DefaultEngine is default_storage_engine, which the log does not carry; "" stands for InnoDB.
 	DefaultEngine string
+	// SystemSummerTime is set where the time zone SYSTEM has summer time.
+	SystemSummerTime bool
 }
 
 // Statement is a query event with the state of the session that ran it.

@@ -71,7 +71,9 @@ type Capture struct {
 	tables   map[row.TableName]*table
 	routes   map[row.TableName]*router.Route
 	children map[row.TableName][]reference
-	link     *link
+	// undescribed has the watched tables whose foreign keys the catalogue would not tell.
+	undescribed map[row.TableName]described
+	link        *link
 	// configured is set once the manifest has been fitted to this process's config.
 	configured bool
 	// caughtUp is set once the tap has been told so.
@@ -100,7 +102,7 @@ type Counts struct {
 // New takes over a manifest, which is empty in a new lake. It touches neither the source nor the lake.
 func New(options Options, m *manifest.Manifest) *Capture {
 	c := &Capture{options: options, log: options.Log, m: m, urgent: make(chan struct{}, 1), kick: make(chan struct{}, 1),
-		tables: map[row.TableName]*table{}, routes: map[row.TableName]*router.Route{}}
+		tables: map[row.TableName]*table{}, routes: map[row.TableName]*router.Route{}, undescribed: map[row.TableName]described{}}
 	c.progress = sync.NewCond(&c.mu)
 	for _, saved := range m.Tables {
 		t := &table{Table: saved}

@@ -1,10 +1,13 @@
 package capture
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"daybook/binlog"
+	"daybook/internal/manifest"
 	"daybook/internal/row"
 )
 
@@ -64,18 +67,66 @@ func (c *Capture) ancestorsChecked(t *table, seen map[*table]bool) bool {
 
 // followRename points foreign keys at their parent's new name, as the server does.
 func (c *Capture) followRename(from, to row.TableName) {
-	for _, reference := range c.childrenOf(from) {
-		child, definition := reference.child, *reference.child.Source
-		definition.ForeignKeys = slices.Clone(definition.ForeignKeys)
-		for i := range definition.ForeignKeys {
-			if definition.ForeignKeys[i].Parent == from {
-				definition.ForeignKeys[i].Parent = to
+	c.editKeysTo(from, func(key *row.ForeignKey) { key.Parent = to })
+}
+
+// followColumnRenames does the same for the columns of a parent's next definition, which is nil where it is unknown.
+func (c *Capture) followColumnRenames(parent *table, next *row.Table) {
+	renamed := map[string]string{}
+	if next != nil && parent.Source != nil {
+		for _, column := range next.Columns {
+			old := slices.IndexFunc(parent.Source.Columns, func(old row.Column) bool { return old.ID == column.ID })
+			if old >= 0 && parent.Source.Columns[old].Name != column.Name {
+				renamed[strings.ToLower(parent.Source.Columns[old].Name)] = column.Name
 			}
 		}
-		child.Source, child.Unchecked = &definition, true
+		if len(renamed) == 0 {
+			return
+		}
+	}
+	c.editKeysTo(parent.Name, func(key *row.ForeignKey) {
+		key.ParentColumns = slices.Clone(key.ParentColumns)
+		for i, name := range key.ParentColumns {
+			key.ParentColumns[i] = cmp.Or(renamed[strings.ToLower(name)], name)
+		}
+	})
+}
+
+// editKeysTo changes each foreign key that refers to a table once, and has its child's definition checked.
+func (c *Capture) editKeysTo(parent row.TableName, edit func(*row.ForeignKey)) {
+	edited := map[*table]bool{}
+	for _, reference := range c.childrenOf(parent) {
+		child, definition := reference.child, *reference.child.Source
+		if edited[child] {
+			continue
+		}
+		definition.ForeignKeys = slices.Clone(definition.ForeignKeys)
+		for i := range definition.ForeignKeys {
+			if definition.ForeignKeys[i].Parent == parent {
+				edit(&definition.ForeignKeys[i])
+			}
+		}
+		child.Source, child.Unchecked, edited[child] = &definition, true, true
 		child.edits++
 		c.watchParents(child)
 	}
+}
+
+// doubtDescendants has every table read again that changes to a table can cascade into.
+func (c *Capture) doubtDescendants(parent row.TableName, doubt manifest.Doubt) {
+	c.eachReached(parent, always, func(r reference) { c.doubt(r.child, doubt) })
+}
+
+// hiddenAncestor says why cascades into a table cannot all be seen, or is nil.
+func (c *Capture) hiddenAncestor(t *table) (hidden error) {
+	for _, ancestor := range c.undescribed {
+		c.eachReached(ancestor.table.Name, always, func(r reference) {
+			if r.child == t && ancestor.table.Source == nil {
+				hidden = fmt.Errorf("changes cascade into it from a table whose own foreign keys cannot be read: %w; then restart Daybook", ancestor.refusal)
+			}
+		})
+	}
+	return hidden
 }
 
 // cascade doubts the tables into which an event on their ancestor may have cascaded.
@@ -109,6 +160,8 @@ func changesAny(t *table, event *binlog.Rows, columns []string) bool {
 
 // trigger says whether rows that a foreign key refers to were deleted, and whether they were given new values.
 type trigger func(*row.ForeignKey) (deleted, updated bool)
+
+func always(*row.ForeignKey) (deleted, updated bool) { return true, true }
 
 func (h *handler) cascadeFrom(parent row.TableName, fired trigger) {
 	h.eachReached(parent, fired, func(r reference) {

@@ -75,7 +75,10 @@ func (c *Capture) adopt(d described) error {
 	switch {
 	case d.refusal != nil:
 		c.lose(t, "its definition could not be read")
-		c.stop(t, d.refusal)
+		if c.stop(t, d.refusal); t.route == nil && t.Source == nil {
+			c.undescribed[t.Name] = d
+			c.eachReached(t.Name, always, func(r reference) { c.stop(r.child, c.hiddenAncestor(r.child)) })
+		}
 		return nil
 	case d.definition == nil:
 		c.drop(t)
@@ -93,7 +96,7 @@ func (c *Capture) adopt(d described) error {
 	if unseen {
 		doubt := manifest.Doubt{Reason: "changes may have cascaded into it before its ancestors' foreign keys were known"}
 		c.doubt(t, doubt)
-		c.eachReached(t.Name, func(*row.ForeignKey) (bool, bool) { return true, true }, func(r reference) { c.doubt(r.child, doubt) })
+		c.doubtDescendants(t.Name, doubt)
 	}
 	if !t.Unknown {
 		keepSureLabels(t.Source, d.definition)

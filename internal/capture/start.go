@@ -41,7 +41,7 @@ func (c *Capture) connect(ctx context.Context, server *source.Server, skipGap bo
 	l.headAt = time.Now()
 	info := server.Info
 	l.parser = ddl.NewParser(ddl.Dialect{MariaDB: info.MariaDB, Version: info.Version, LowerCaseNames: info.LowerCaseNames,
-		Collations: collations.ByID, DefaultCollations: collations.Default, DefaultEngine: info.DefaultEngine})
+		Collations: collations.ByID, DefaultCollations: collations.Default, DefaultEngine: info.DefaultEngine, SystemSummerTime: info.SystemSummerTime})
 	if err := c.checkConfig(ctx, l); err != nil {
 		return nil, err
 	}
@@ -147,11 +147,15 @@ func (c *Capture) fit(l *link, skipGap bool) error {
 func (c *Capture) configure(t *table) error {
 	if t.route = c.route(t.Name); t.route != nil {
 		t.Outputs = t.route.LakeOutputs()
+		c.noteLive(t)
 	}
 	switch {
 	case t.route == nil:
+		t.Unchecked = t.Unchecked || t.Unknown && !t.Dropped
 		if t.Fingerprint != "" {
-			c.abandonRead(t)
+			if c.abandonRead(t); t.History != nil {
+				c.noteStall(t)
+			}
 			t.Fingerprint, t.Stopped = "", ""
 			c.changed()
 		}

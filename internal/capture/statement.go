@@ -69,7 +69,9 @@ func (h *handler) effect(e *ddl.Effect) error {
 	case ddl.Renamed:
 		if t := h.edit(e.Name); t != nil {
 			h.followRename(e.Name, e.To)
-			h.drop(t)
+			if h.drop(t); len(acting(t.Source)) > 0 {
+				h.doubtDescendants(e.To, manifest.Doubt{Reason: "a table through which changes cascade into it was renamed"})
+			}
 		}
 		if t := h.edit(e.To); t != nil {
 			h.lose(t, "a table was renamed into its place")
@@ -107,7 +109,7 @@ func (h *handler) written(e *ddl.Effect) {
 	reason := cmp.Or(e.Reread, "a write was logged as a statement, without its rows")
 	for _, t := range h.tablesOf(e.Name.Database) {
 		h.unexplained(t, reason)
-		h.cascadeFrom(t.Name, func(*row.ForeignKey) (bool, bool) { return true, true })
+		h.cascadeFrom(t.Name, always)
 	}
 }
 
@@ -134,7 +136,7 @@ func (h *handler) created(t *table, e *ddl.Effect) error {
 }
 
 func (h *handler) altered(t *table, e *ddl.Effect) error {
-	if e.Table == nil {
+	if h.followColumnRenames(t, e.Table); e.Table == nil {
 		h.lose(t, cmp.Or(e.Reread, "a schema change could not be parsed"))
 		return nil
 	}

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"time"
@@ -68,10 +69,24 @@ func (c *Capture) track(name row.TableName) *table {
 	t := &table{Table: &manifest.Table{Name: name, Dropped: true}, route: c.route(name)}
 	if t.route != nil {
 		t.Fingerprint, t.Outputs = t.route.Fingerprint, t.route.LakeOutputs()
+		c.noteLive(t)
 	}
 	i, _ := c.m.Place(name)
 	c.m.Tables, c.tables[name] = slices.Insert(c.m.Tables, i, t.Table), t
 	return t
+}
+
+// noteLive keeps LiveFrom up with the table's route.
+func (c *Capture) noteLive(t *table) {
+	switch {
+	case !t.route.Live:
+		t.LiveFrom = manifest.Never
+	case t.LiveFrom == manifest.Never:
+		c.m.Seq++
+		t.LiveFrom = c.m.Seq
+		c.changed()
+		signal(c.urgent)
+	}
 }
 
 // suspect has the catalogue asked about a table, which may exist although the log has not said so.
@@ -157,7 +172,7 @@ func (c *Capture) drop(t *table) {
 
 // lose notes that a table exists, with a definition and rows that the log does not tell.
 func (c *Capture) lose(t *table, reason string) {
-	t.Dropped, t.Vacated, t.Unknown, t.Unchecked, t.plan = false, false, true, true, nil
+	t.Dropped, t.Vacated, t.Unknown, t.Unchecked, t.plan, c.children = false, false, true, true, nil, nil
 	c.freeze(t, reason)
 	c.changed()
 }
@@ -207,7 +222,7 @@ func (c *Capture) replan(t *table, oldColumns int) error {
 		return nil
 	}
 	plan, err := t.route.Plan(t.Source, c.m.Salt, t.Concealed)
-	if err != nil {
+	if err = cmp.Or(err, c.hiddenAncestor(t)); err != nil {
 		c.stop(t, err)
 		return nil
 	}

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 
@@ -36,18 +37,15 @@ func (f *Feed) admit(m *manifest.Manifest) error {
 			if l.History == t.History.ID {
 				reason = astray(l, m, t, tail)
 			}
-			starts := l.History != t.History.ID || reason != ""
 			// First rows wait for a state that is exact, and was stored under the present config.
-			if (starts || l.FirstRows != nil) && t.Fingerprint != route.Fingerprint || starts && (t.Dropped || t.Doubt != nil && !t.Doubt.Recurring) {
+			isConfigured := t.Fingerprint == route.Fingerprint && t.LiveFrom != manifest.Never
+			l.mayStart, l.shardColumn = isConfigured && !t.Dropped && (t.Doubt == nil || t.Doubt.Recurring), route.SourceColumn()
+			switch starts := l.History != t.History.ID || reason != ""; {
+			case starts && !l.mayStart, l.FirstRows != nil && !isConfigured:
 				continue
+			case starts:
+				f.start(l, t, reason)
 			}
-			if reason != "" {
-				f.log.Warn("a table starts again with its first rows", zap.Stringer("table", t.Name), zap.String("reason", reason))
-			}
-			if starts {
-				l.start(m, t)
-			}
-			l.shardColumn = route.SourceColumn()
 			f.lanes[t.Name] = append(f.lanes[t.Name], l)
 		}
 	}
@@ -76,11 +74,16 @@ func astray(l *lane, m *manifest.Manifest, t *manifest.Table, tail *stretch) str
 	skipped := func(stall manifest.Stall) bool {
 		return l.cursor < stall.Seq && l.passes(stall.Position, stall.Lineage)
 	}
+	hasDifference := func(f manifest.File) bool { return f.FirstSeq <= l.DifferenceSeq && l.DifferenceSeq <= f.LastSeq }
 	switch isAhead := l.passes(m.Position, m.Lineage); {
 	case isAhead && tail.caughtUp && l.passes(tail.position, tail.lineage):
 		return "the output has transactions that the source lacks"
 	case slices.ContainsFunc(t.History.Stalls, skipped):
 		return "the output has changes that a re-read would bring again"
+	case l.DifferenceSeq > t.History.Forgotten && l.DifferenceSeq <= m.Seq && !slices.ContainsFunc(t.History.Journal, hasDifference):
+		return "the output has a re-read's difference that a restore has undone"
+	case l.cursor < t.LiveFrom:
+		return "it had no live output for a while"
 	case l.FirstRows == nil:
 		return ""
 	case isAhead:
@@ -93,6 +96,38 @@ func astray(l *lane, m *manifest.Manifest, t *manifest.Table, tail *stretch) str
 	return ""
 }
 
+// obstacle says why a lane that has delivered all it can must now start again, or is "".
+func (f *Feed) obstacle(l *lane, t *manifest.Table) string {
+	_, isRefused := f.refusals[l.table]
+	switch {
+	case !l.mayStart:
+		return ""
+	case isRefused && l.cursor < t.Reconfigured:
+		return "its config changed after a change was refused"
+	case (l.FirstRows != nil || l.cursor >= finalSeq(f.m, t)) && l.Key != l.keyOf(t.History.Newest()):
+		return "its key changed"
+	}
+	return ""
+}
+
+// keyOf changes where a row's key, or its document's id, may be spelled otherwise.
+func (l *lane) keyOf(schema *row.Schema) string {
+	key := fmt.Sprint(l.shardColumn != "" && row.Find(schema.Columns, l.shardColumn) >= 0)
+	for _, i := range schema.Key {
+		column := &schema.Columns[i]
+		key += fmt.Sprintf(" %d:%s:%d", column.ID, column.Type.Kind, column.Type.Scale)
+	}
+	return key
+}
+
+// start logs the reason of a lane that has delivered before.
+func (f *Feed) start(l *lane, t *manifest.Table, reason string) {
+	if reason != "" {
+		f.log.Warn("a table starts again with its first rows", zap.Stringer("table", t.Name), zap.String("reason", reason))
+	}
+	l.start(f.m, t)
+}
+
 // start has a lane begin with a table's first rows. A table that the log has followed since its creation has
 // none: all its rows arrive as changes.
 func (l *lane) start(m *manifest.Manifest, t *manifest.Table) {
@@ -101,10 +136,11 @@ func (l *lane) start(m *manifest.Manifest, t *manifest.Table) {
 	}
 	l.position = position{History: t.History.ID, Seq: finalSeq(m, t), FirstRows: new(int64), Version: l.Version, Lineage: m.Lineage}
 	switch first := t.History.Bases[0]; {
-	case t.Created && !t.HadFirstDay && !l.anew && !first.Superseded && first.Seq >= t.Reconfigured:
+	case t.Created && !t.HadFirstDay && !l.anew && !first.Superseded && first.Seq >= max(t.Reconfigured, t.LiveFrom):
 		l.Seq = first.Seq
 	case t.MendingAfter == 0:
 		l.extend(m.Position, m.Lineage)
 	}
-	l.Base, l.cursor, l.lastChange, l.originText = state.BaseSeqAt(t.History, l.Seq), l.Seq, 0, nil
+	l.Base, l.Key = state.BaseSeqAt(t.History, l.Seq), l.keyOf(state.SchemaAt(t.History, l.Seq))
+	l.cursor, l.lastChange, l.originText = l.Seq, 0, nil
 }

@@ -27,7 +27,7 @@ func TestFirstRowsFromBeforeAMendCoverNoLaterTransaction(t *testing.T) {
 }
 
 func TestARolledBaseRestartsOnlyTheFirstRowsOfAKeylessTable(t *testing.T) {
-	for restarts, schema := range map[bool]*row.Schema{true: {}, false: {Key: []int{0}}} {
+	for restarts, schema := range map[bool]*row.Schema{true: {}, false: {Columns: []row.Column{{ID: 1}}, Key: []int{0}}} {
 		m, table := checkpointOf(schema)
 		var l lane
 		if l.start(m, table); astray(&l, m, table, &stretch{}) != "" {

@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	// commitBytes is how much a feed that is behind sends between two commits.
+	// A feed that is behind commits after commitBytes, or after commitEvery, lest a slow output time its transaction out.
 	commitBytes = 16 << 20
+	commitEvery = 10 * time.Second
 	// refusalPause is how long a table's feed stays stopped before the refused event is tried again.
 	refusalPause = time.Minute
 )
@@ -64,6 +65,7 @@ type Feed struct {
 	tailSeen     int64
 	unsentBytes  int
 	unsentEvents int64
+	committed    time.Time
 	keep         []bool
 	spare        row.Batch
 }
@@ -140,14 +142,7 @@ func (f *Feed) round(ctx context.Context) error {
 	tail := f.options.Tail.after(math.MaxInt64)
 	for _, t := range f.m.Tables {
 		for _, l := range f.lanes[t.Name] {
-			l.limit = 0
-			if refused, is := f.refusals[l.table]; is && time.Now().Before(refused.retryAt) {
-				l.limit = max(refused.Version, l.Version+1)
-			}
-			if l.followsTail(tail) || l.FirstRows == nil && l.cursor >= finalSeq(f.m, t) || l.limit == l.Version+1 {
-				continue
-			}
-			if err := f.fromFiles(ctx, f.m, l); err != nil && !errors.Is(err, errLimit) {
+			if err := f.advance(ctx, l, t, tail); err != nil {
 				return err
 			}
 		}
@@ -160,6 +155,37 @@ func (f *Feed) round(ctx context.Context) error {
 		f.post(reached)
 	}
 	return err
+}
+
+// advance delivers from files what the tail does not have for a lane.
+func (f *Feed) advance(ctx context.Context, l *lane, t *manifest.Table, tail *stretch) error {
+	l.limit = 0
+	if refused, is := f.refusals[l.table]; is && time.Now().Before(refused.retryAt) {
+		l.limit = max(refused.Version, l.Version+1)
+	}
+	isBehind := !l.followsTail(tail) && (l.FirstRows != nil || l.cursor < finalSeq(f.m, t))
+	if isBehind && l.limit != l.Version+1 {
+		// No transaction of the output stays open through the merge for first rows, which may be long.
+		if l.FirstRows != nil && len(t.History.Journal) > 0 {
+			if err := f.commit(ctx); err != nil {
+				return err
+			}
+		}
+		if err := f.fromFiles(ctx, l, t); err != nil && !errors.Is(err, errLimit) {
+			return err
+		}
+	}
+	reason := f.obstacle(l, t)
+	if reason == "" {
+		return nil
+	}
+	if err := f.commit(ctx); err != nil {
+		return err
+	}
+	delete(f.refusals, l.table)
+	f.start(l, t, reason)
+	l.limit = 0
+	return f.fromFiles(ctx, l, t)
 }
 
 // followsTail reports whether the tail has all of the lane's changes that are still to deliver. A lane that must
@@ -249,6 +275,6 @@ func (f *Feed) commit(ctx context.Context) error {
 		}
 	}
 	f.board.count(f.unsentEvents)
-	f.unsentBytes, f.unsentEvents = 0, 0
+	f.unsentBytes, f.unsentEvents, f.committed = 0, 0, time.Now()
 	return nil
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
-
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/internal/state"
@@ -22,17 +20,15 @@ func finalSeq(m *manifest.Manifest, t *manifest.Table) int64 {
 	return m.Seq
 }
 
-// fromFiles delivers what a checkpoint holds for a lane.
-func (f *Feed) fromFiles(ctx context.Context, m *manifest.Manifest, l *lane) error {
-	t := m.Table(l.table)
+// fromFiles delivers what the checkpoint holds for a lane.
+func (f *Feed) fromFiles(ctx context.Context, l *lane, t *manifest.Table) error {
 	defer f.options.Files.Pin(slices.Values(t.History.Files()))()
 	f.reading = l
 	defer func() { f.reading = nil }()
-	err := f.catchUp(ctx, m, t, l)
+	err := f.catchUp(ctx, f.m, t, l)
 	if errors.Is(err, state.ErrNotKept) {
-		f.log.Warn("the output is further behind than the kept state, so the table starts again with its first rows", zap.Stringer("table", l.table))
-		l.start(m, t)
-		err = f.catchUp(ctx, m, t, l)
+		f.start(l, t, "the output is further behind than the kept state")
+		err = f.catchUp(ctx, f.m, t, l)
 	}
 	if errors.Is(err, state.ErrDamaged) {
 		return &writers.Refusal{Source: l.table, Version: l.Version + 1, Reason: err.Error() + "; see `daybook checkpoints --check` and `daybook restore`"}
@@ -143,7 +139,7 @@ func (f *Feed) breathe(ctx context.Context, errs ...error) error {
 			return err
 		}
 	}
-	if f.unsentBytes < commitBytes {
+	if f.unsentBytes < commitBytes && time.Since(f.committed) < commitEvery {
 		return nil
 	}
 	if _, err := f.fromTail(ctx); err != nil {

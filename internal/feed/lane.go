@@ -29,6 +29,8 @@ type lane struct {
 	dirty bool
 	// anew is set where the output holds rows of another history, which a Truncate must end first.
 	anew bool
+	// mayStart is set while the table's state is fit to give first rows.
+	mayStart bool
 	// limit is the version of an event that must not be sent, or 0.
 	limit int64
 
@@ -118,7 +120,7 @@ func (l *lane) enter(meta []row.Vector, i int) error {
 	l.originText, l.origin, l.delivered, l.row = append(l.originText[:0], text...), nil, false, 0
 	if len(text) == 0 {
 		if at := meta[state.TimeColumn].Ints[i]; at != l.Difference {
-			l.Difference, l.Version = at, l.Version+versionLeap
+			l.Difference, l.DifferenceSeq, l.Version = at, meta[state.SeqColumn].Ints[i], l.Version+versionLeap
 		}
 		return nil
 	}

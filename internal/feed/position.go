@@ -26,7 +26,11 @@ type position struct {
 	// Version is that of the last event.
 	Version int64 `json:"version"`
 	// Difference is the time, in microseconds, of the last re-read's difference that has been begun.
-	Difference int64 `json:"difference,omitempty"`
+	// DifferenceSeq is the number of its first change.
+	Difference    int64 `json:"difference,omitempty"`
+	DifferenceSeq int64 `json:"difference_seq,omitempty"`
+	// Key tells how the output has known the rows since the first ones.
+	Key string `json:"key,omitempty"`
 }
 
 const positionFormat = 1

@@ -6,6 +6,9 @@ import (
 	"daybook/internal/row"
 )
 
+// Never is above every number of a change.
+const Never = 1<<53 - 1
+
 // Table is a table that is captured, or watched because its changes cascade into one that is.
 type Table struct {
 	Name row.TableName `json:"name"`
@@ -27,6 +30,8 @@ type Table struct {
 	// other's rows, which are Withheld from partitions if they show a column that this one hides.
 	Reconfigured int64 `json:"reconfigured,omitempty"`
 	Withheld     bool  `json:"withheld,omitempty"`
+	// LiveFrom is the number from which the journal has what live outputs need, or Never while the table has none.
+	LiveFrom int64 `json:"live_from,omitempty"`
 
 	// History is nil until the first read has ended.
 	History *History `json:"history,omitempty"`

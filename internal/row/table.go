@@ -33,6 +33,8 @@ type Column struct {
 	Generated     bool   `json:"generated,omitempty"`
 	AutoIncrement bool   `json:"auto_increment,omitempty"`
 	Comment       string `json:"comment,omitempty"`
+	// Zoned marks a virtual column that a read, which is in UTC, computes otherwise than the server's sessions do.
+	Zoned bool `json:"zoned,omitempty"`
 	// Fill is what the rows that are older than the column hold in it. Nil means NULL.
 	Fill *Constant `json:"fill,omitempty"`
 }

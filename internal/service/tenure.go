@@ -80,8 +80,10 @@ func (s *Service) own(ctx context.Context, serves bool, work func(*tenure, conte
 	defer cancel()
 	if t.capture != nil {
 		defer t.capture.Close()
-		// With all that was read in a checkpoint, the next start refuses a server that lacks some of it too.
-		if ctx.Err() != nil || errors.Is(err, binlog.ErrOtherLog) {
+		// With all that was read in a checkpoint, no live output is ahead of the next start, and that start too
+		// refuses a server which lacks some of it.
+		hasFed := len(t.feeds) > 0 && (err == nil || fault.CodeOf(err) == fault.Inexact)
+		if ctx.Err() != nil || hasFed || errors.Is(err, binlog.ErrOtherLog) {
 			if _, err := t.commit(parting); err != nil {
 				s.log.Warn("no last checkpoint; the next start replays the log from the one before", zap.Error(err))
 			}

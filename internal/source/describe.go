@@ -75,7 +75,9 @@ func (c *Conn) describe(name row.TableName, opened error) (*row.Table, error) {
 func (c *Conn) describeColumns(t *row.Table) error {
 	records, err := c.about(t.Name, "COLUMNS", `COLUMN_NAME AS name, DATA_TYPE AS type, COLUMN_TYPE AS declared,
 		CHARACTER_SET_NAME AS charset, COLLATION_NAME AS collation, IS_NULLABLE AS nullable, EXTRA AS extra,
-		COLUMN_COMMENT AS comment`, "ORDINAL_POSITION")
+		COLUMN_COMMENT AS comment, GENERATION_EXPRESSION AS expression,
+		CONVERT_TZ('2020-01-15', '+00:00', @@global.time_zone) = '2020-01-15' AND
+		CONVERT_TZ('2020-07-15', '+00:00', @@global.time_zone) = '2020-07-15' AS utc`, "ORDINAL_POSITION")
 	if err != nil {
 		return err
 	}
@@ -94,7 +96,23 @@ func (c *Conn) describeColumns(t *row.Table) error {
 			Generated: strings.Contains(extra, "VIRTUAL GENERATED") || strings.Contains(extra, "STORED GENERATED"),
 		})
 	}
+	for i, r := range records {
+		if strings.Contains(r["extra"], "VIRTUAL GENERATED") && r["utc"] != "1" {
+			t.Columns[i].Zoned = usesTimeZone(r["expression"], t.Columns)
+		}
+	}
 	return nil
+}
+
+// usesTimeZone judges an expression as the catalogue prints it. A test for NULL is the same in every zone.
+func usesTimeZone(expression string, columns []row.Column) bool {
+	expression = strings.ToLower(expression)
+	return strings.Contains(expression, "from_unixtime(") || slices.ContainsFunc(columns, func(c row.Column) bool {
+		name := Quote(strings.ToLower(c.Name))
+		uses := strings.Count(expression, name) - strings.Count(expression, name+" is null") -
+			strings.Count(expression, name+" is not null") - strings.Count(expression, "isnull("+name+")")
+		return (c.Zoned || c.Type.Kind == row.Timestamp) && uses > 0
+	})
 }
 
 // IndexPart is one column or expression of an index.

@@ -40,6 +40,8 @@ type Info struct {
 	LowerCaseNames int
 	// DefaultEngine is default_storage_engine.
 	DefaultEngine string
+	// SystemSummerTime is set where the time zone SYSTEM has summer time this year.
+	SystemSummerTime bool
 }
 
 // MySQLSince reports whether the server is MySQL of this version or a later one.
@@ -122,7 +124,10 @@ func (c *Conn) identify() (Info, error) {
 	if info.MariaDB {
 		info.Identity, info.GTIDs = v["server_id"], true
 	}
-	return info, nil
+	summerTime, err := c.value(`SELECT TIME(CONVERT_TZ(MAKEDATE(YEAR(NOW()), 15), '+00:00', 'SYSTEM')) <>
+		TIME(CONVERT_TZ(MAKEDATE(YEAR(NOW()), 196), '+00:00', 'SYSTEM'))`)
+	info.SystemSummerTime = summerTime == "1"
+	return info, err
 }
 
 // number reads an integer that the server printed. NULL gives 0.

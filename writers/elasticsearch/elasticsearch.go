@@ -204,7 +204,7 @@ func (w *Writer) targetOf(ctx context.Context, stream *writers.Stream, begins bo
 	switch {
 	case err != nil:
 	case begins:
-		description, err = w.beginFilling(ctx, e, name, description)
+		description, err = w.beginFilling(ctx, e, name, w.prefixOf(stream), description)
 	case e.Filling == nil || !e.Filling.holds(description):
 		err = fmt.Errorf("the index %s has been deleted or replaced, and will be filled again", name)
 	}
@@ -214,17 +214,21 @@ func (w *Writer) targetOf(ctx context.Context, stream *writers.Stream, begins bo
 	if err != nil {
 		return nil, err
 	}
-	w.targets[key] = &target{newSpeller(stream, description.Mappings.Properties, w.prefixOf(stream), w.options.Zone), stream, e, time.Now()}
+	w.targets[key] = &target{newSpeller(stream, description.Mappings.Properties, e.Filling.Prefix, w.options.Zone), stream, e, time.Now()}
 	return w.targets[key], nil
 }
 
 // beginFilling records a new filling before any of its documents is written. With it goes the old position, so
 // that no older event is ever sent with the new base.
-func (w *Writer) beginFilling(ctx context.Context, e *entry, name string, description *index) (_ *index, err error) {
+func (w *Writer) beginFilling(ctx context.Context, e *entry, name, prefix string, description *index) (_ *index, err error) {
+	if other := w.state.rival(e, name, prefix, description); other != nil {
+		return nil, fmt.Errorf("%w: the index %s holds the documents of %s, and each table would delete the other's: give them a source_column, "+
+			"or indexes of their own; if that table is no longer captured, delete the index", writers.ErrValue, name, other.Key)
+	}
 	if err = w.flush(ctx); err != nil {
 		return nil, err
 	}
-	next := &filling{Index: name, Base: time.Now().UnixNano(), Leftovers: description != nil}
+	next := &filling{Index: name, Prefix: prefix, Base: time.Now().UnixNano(), Leftovers: description != nil}
 	if description == nil {
 		if description, err = w.client.create(ctx, name, newIndexBody); err != nil {
 			return nil, err

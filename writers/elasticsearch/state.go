@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"daybook/internal/fault"
 )
@@ -26,6 +27,8 @@ type filling struct {
 	Index string `json:"index"`
 	// UUID tells the index from a later one of the same name.
 	UUID string `json:"uuid,omitempty"`
+	// Prefix starts the id of every document.
+	Prefix string `json:"prefix,omitempty"`
 	// Base plus an event's version is the version of its document. It is taken from the clock, in nanoseconds,
 	// so that first rows win over whatever another tool or an earlier filling has left.
 	Base int64 `json:"base"`
@@ -45,6 +48,17 @@ type state struct {
 	entries map[string]*entry
 	// version is that of the last write. Each session starts far above those before, which fences them.
 	version int64
+}
+
+// rival is another entry that has documents in an index, with ids that a prefix does not tell from its own.
+func (s *state) rival(own *entry, name, prefix string, description *index) *entry {
+	for _, e := range s.entries {
+		if f := e.Filling; e != own && f != nil && f.Index == name && f.holds(description) &&
+			(strings.HasPrefix(f.Prefix, prefix) || strings.HasPrefix(prefix, f.Prefix)) {
+			return e
+		}
+	}
+	return nil
 }
 
 const sessionStep = 1 << 32

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"daybook/test/daybooktest"
 	"daybook/test/mysqltest"
 	"daybook/test/oracle"
 )
@@ -184,6 +185,19 @@ func TestAColumnThatTheConfigNowHidesIsInNoLaterDay(t *testing.T) {
 	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d';", s.instant("2020-06-17T12:00:00Z").Unix()))
 	s.Expect(t, 3, "sync")
 	oracle.Same(t, "the next day", s.selected("t", "").Only(t, "id"), s.Rows(t, "t", day3))
+}
+
+func TestAShardThatMayHaveBeenCreatedBeforeTheCutIsNotLeftOutSilently(t *testing.T) {
+	t.Parallel()
+	s := pastSite{newSiteOn(t, mysqltest.Start(t, mysqltest.Versions()[0]), "CREATE TABLE t (id INT PRIMARY KEY, dt DATETIME, ts TIMESTAMP NULL);",
+		"{calendar: {close: clock}, tables: [{match: 't*', columns: [id], as: new, strategy: incremental}]}")}
+	s.syncAt("2020-06-14T12:00:00Z")
+	s.exec(fmt.Sprintf("SET timestamp = %d; CREATE TABLE IF NOT EXISTS t2 (id INT PRIMARY KEY); INSERT t2 VALUES (1);", s.instant("2020-06-14T13:00:00Z").Unix()))
+	s.insertAt(2, "2020-06-15T01:00:00Z")
+	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d';", s.instant("2020-06-15T02:00:00Z").Unix()))
+	daybooktest.Mentions(t, s.Expect(t, 3, "sync").Stderr, "t2")
+	s.syncAt("2020-06-16T02:00:00Z")
+	s.holds("new", day2, "1", "2")
 }
 
 func TestLaggingReplicaIsNotIdle(t *testing.T) {

@@ -2,6 +2,9 @@ package live
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
 	"testing"
 
 	"daybook/test/daybooktest"
@@ -57,6 +60,75 @@ func aNewTableMayBeEmptiedBeforeItIsFed(t *testing.T, server *mysqltest.Server, 
 	r.exec(t, "TRUNCATE created; INSERT INTO created VALUES (9, 9, 'again')")
 	r.Run(t, "sync")
 	r.expectCurrent(t, "created")
+}
+
+func aNewKeyLeavesNoOldDocument(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	r.create(t, "a", 3)
+	r.Run(t, "sync")
+	r.exec(t, "UPDATE a SET n = 1 WHERE id = 1; ALTER TABLE a DROP PRIMARY KEY, ADD PRIMARY KEY (id, n)")
+	r.Run(t, "sync")
+	r.exec(t, "UPDATE a SET note = 'later'; DELETE FROM a WHERE id = 3")
+	r.Run(t, "sync")
+	r.expectIDs(t, "a", "1:1", "2:0")
+	if items, ops := r.inKafka(t, "a"); !maps.Equal(items, r.inMySQL(t, "a")) || ops["u"] != 4 {
+		t.Errorf("Kafka has %v after %v", items, ops)
+	}
+}
+
+func shardsShareAnIndexOnlyWithASourceColumn(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	r.create(t, "a1", 2)
+	r.create(t, "a2", 1)
+	r.ConfigureYAML(t, "tables: [{match: 'a*', as: a, outputs: [elasticsearch]}]")
+	daybooktest.Mentions(t, r.Expect(t, 3, "sync").Stderr, "source_column")
+	r.ConfigureYAML(t, "tables: [{match: 'a*', as: a, outputs: [elasticsearch], source_column: shard}]")
+	r.Try(t, "sync")
+	r.Run(t, "sync")
+	r.expectIDs(t, "a", r.database+".a1:1", r.database+".a1:2", r.database+".a2:1")
+}
+
+func leavingAColumnOutReleasesAFeed(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	r.create(t, "a", 3)
+	r.Run(t, "sync")
+	r.exec(t, "ALTER TABLE a ADD large MEDIUMTEXT; INSERT INTO a VALUES (4, 0, '', REPEAT('x', 1500000))")
+	r.Expect(t, 3, "sync")
+	r.ConfigureYAML(t, "tables: [{match: a, exclude_columns: [large]}]")
+	r.Run(t, "sync")
+	r.expectCurrent(t, "a")
+}
+
+func aTableThatWasNotLiveForAWhileStartsAgain(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	for _, meanwhile := range []string{"{match: '*', outputs: [lake]}", "{match: other}"} {
+		r := newRig(t, server, broker)
+		r.create(t, "a", 3)
+		r.create(t, "other", 1)
+		r.Run(t, "sync", day)
+		r.runAhead(t, "INSERT INTO a VALUES (11, 0, 'stays'), (12, 0, 'goes')").Kill()
+		r.ConfigureYAML(t, "tables: ["+meanwhile+"]")
+		r.exec(t, "UPDATE a SET n = 1; DELETE FROM a WHERE id = 12")
+		r.Run(t, "sync")
+		r.ConfigureYAML(t, "tables: [{match: '*'}]")
+		r.Run(t, "sync")
+		r.expectCurrent(t, "a")
+	}
+}
+
+func aRestoreRepeatsNoDifference(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	r.create(t, "parent", 3)
+	r.create(t, "a", 3)
+	r.exec(t, "ALTER TABLE a ADD FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE")
+	r.Run(t, "sync")
+	var checkpoints []struct{ ID int64 }
+	must(t, json.Unmarshal([]byte(r.Run(t, "checkpoints", "--json").Stdout), &checkpoints))
+	r.exec(t, "DELETE FROM parent WHERE id = 1")
+	r.Run(t, "sync")
+	r.Run(t, "restore", fmt.Sprint(checkpoints[len(checkpoints)-1].ID))
+	r.Run(t, "sync")
+	r.expectCurrent(t, "a")
+	expectOps(t, r.expectCurrent(t, "parent"), "d:1 r:3")
 }
 
 func TestChangesThatAFailoverLosesLeaveTheOutputs(t *testing.T) {

@@ -30,6 +30,11 @@ func TestLive(t *testing.T) {
 		"killed ahead":    aRereadAfterAKillRepeatsNothing,
 		"hidden midway":   firstRowsStartAgainUnderANewConfig,
 		"emptied at once": aNewTableMayBeEmptiedBeforeItIsFed,
+		"new key":         aNewKeyLeavesNoOldDocument,
+		"shards":          shardsShareAnIndexOnlyWithASourceColumn,
+		"left out":        leavingAColumnOutReleasesAFeed,
+		"paused":          aTableThatWasNotLiveForAWhileStartsAgain,
+		"restored":        aRestoreRepeatsNoDifference,
 		"example":         theExampleShowsTheShopsSales,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server, broker) })

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,20 +129,34 @@ func (r *rig) request(t *testing.T, method, table, rest string) []byte {
 	return body
 }
 
-func (r *rig) inIndex(t *testing.T, table string) map[int64]item {
+type document struct {
+	ID     string `json:"_id"`
+	Source item   `json:"_source"`
+}
+
+func (r *rig) documents(t *testing.T, table string) []document {
 	t.Helper()
 	r.request(t, http.MethodPost, table, "/_refresh")
-	var found struct {
-		Hits struct {
-			Hits []struct {
-				ID     string `json:"_id"`
-				Source item   `json:"_source"`
-			}
-		}
-	}
+	var found struct{ Hits struct{ Hits []document } }
 	must(t, json.Unmarshal(r.request(t, http.MethodGet, table, "/_search?size=10000"), &found))
+	return found.Hits.Hits
+}
+
+func (r *rig) expectIDs(t *testing.T, table string, want ...string) {
+	t.Helper()
+	var got []string
+	for _, hit := range r.documents(t, table) {
+		got = append(got, hit.ID)
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("the index has the ids %q, want %q", got, want)
+	}
+}
+
+func (r *rig) inIndex(t *testing.T, table string) map[int64]item {
+	t.Helper()
 	items := map[int64]item{}
-	for _, hit := range found.Hits.Hits {
+	for _, hit := range r.documents(t, table) {
 		if items[hit.Source.ID] = hit.Source; hit.ID != fmt.Sprint(hit.Source.ID) {
 			t.Fatalf("the document %s holds %+v", hit.ID, hit.Source)
 		}

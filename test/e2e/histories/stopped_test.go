@@ -1,0 +1,35 @@
+package histories
+
+import (
+	"testing"
+
+	"daybook/test/daybooktest"
+	"daybook/test/mysqltest"
+)
+
+func TestWhatCannotBeKnownStopsItsTableUntilTheRemedyIsApplied(t *testing.T) {
+	onEachVersion(t, func(t *testing.T, server *mysqltest.Server) {
+		t.Run("a virtual column that depends on the time zone", func(t *testing.T) {
+			s := newScene(t, server, `CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) VIRTUAL,
+				alive INT AS (IF(at IS NULL, 1, NULL)) VIRTUAL); INSERT INTO t (id, at) VALUES (1, '2020-06-14 03:00:00')`)
+			daybooktest.Mentions(t, s.closeDay(3).Stderr, `column "day"`, "time zone", "exclude_columns")
+			s.ConfigureYAML(t, "tables: [{match: t, exclude_columns: [day]}]")
+			s.Try(t, "sync", dayName(1))
+			s.closed++
+			s.closeDay(0)
+			s.matches("t", "id", "at", "alive")
+		})
+		t.Run("a cascade through a table that the user may not see", func(t *testing.T) {
+			s := newScene(t, server, `CREATE DATABASE hidden; CREATE TABLE hidden.top (id INT PRIMARY KEY); INSERT INTO hidden.top VALUES (1), (2);
+				CREATE TABLE hidden.middle (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES hidden.top (id) ON DELETE CASCADE);
+				CREATE TABLE leaf (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES hidden.middle (id) ON DELETE CASCADE);
+				INSERT INTO hidden.middle VALUES (1), (2); INSERT INTO leaf VALUES (1), (2); CREATE TABLE other (id INT PRIMARY KEY)`)
+			s.do("REVOKE SELECT ON *.* FROM daybook; GRANT SELECT ON " + s.database + ".* TO daybook")
+			daybooktest.Mentions(t, s.closeDay(3, "other").Stderr, "leaf", "hidden.middle", "GRANT SELECT")
+			s.do("GRANT SELECT ON hidden.* TO daybook")
+			s.closeDay(0, "leaf")
+			s.do("DELETE FROM hidden.top WHERE id = 1")
+			s.closeDay(0, "leaf")
+		})
+	})
+}
