@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"sort"
 	"sync"
 
@@ -55,6 +56,9 @@ func (c *column) add(v *row.Vector, first, end int, codec compress.Codec) error 
 			v, first, end = spare, 0, end-first
 		}
 	}
+	if hasPages(v) && end-first == v.Len() && c.Type.physical == format.ByteArray && codec == Snappy {
+		return c.copyPages(v)
+	}
 	for first < end {
 		n := c.fitting(v, first, end)
 		if n == 0 && c.page.rows == 0 {
@@ -72,6 +76,23 @@ func (c *column) add(v *row.Vector, first, end int, codec compress.Codec) error 
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+func hasPages(v *row.Vector) bool { return v.Stored.Rows > 0 && v.Stored.Rows == v.Len() }
+
+// copyPages adds a vector as the pages that it was read from.
+func (c *column) copyPages(v *row.Vector) error {
+	if err := c.endPage(Snappy); err != nil {
+		return err
+	}
+	c.chunk.bounds.add(&c.Type, v, 0, v.Len())
+	c.chunk.crc = crc32.Update(c.chunk.crc, castagnoli, v.Stored.Pages)
+	c.chunk.rawSize += int64(v.Stored.RawBytes)
+	c.chunk.nulls += int64(countNulls(v.Nulls))
+	for piece := range slices.Chunk(v.Stored.Pages, blockBytes) {
+		c.pages.add(piece)
 	}
 	return nil
 }

@@ -55,10 +55,11 @@ func (p *page) add(t *Type, v *row.Vector, first, end int) {
 	}
 }
 
+func countNulls(nulls []bool) int { return bytes.Count(unsafecast.Slice[byte](nulls), []byte{1}) }
+
 // addLevels returns how many of the rows are NULL.
 func (p *page) addLevels(nulls []bool) int {
-	flags := unsafecast.Slice[byte](nulls)
-	count := bytes.Count(flags, []byte{1})
+	flags, count := unsafecast.Slice[byte](nulls), countNulls(nulls)
 	if p.nulls += count; p.nulls > 0 {
 		earlier := p.levels.extend(p.rows - len(p.levels.b))
 		for i := range earlier {

@@ -175,5 +175,9 @@ func (s *StateReader) Read(group, column int, into *row.Vector) error {
 		into.Reset(&row.BytesType)
 		return damaged("column %d of row group %d: %v", column, group, err)
 	}
+	// Small pages compress better when they are joined, and huge ones are not worth holding twice.
+	if !into.IsInt && c.rawSize >= pageBytes/2 && c.rawSize <= 2*stepBytes {
+		into.Stored = row.Stored{Pages: append(into.Stored.Pages, pages...), Rows: into.Len(), RawBytes: c.rawSize}
+	}
 	return nil
 }

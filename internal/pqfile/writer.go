@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 	"sort"
 	"sync"
 	"sync/atomic"
@@ -72,6 +73,9 @@ func (w *Writer) write(b *row.Batch) error {
 	for first, rows := 0, b.Len(); first < rows; {
 		room := min(stepBytes, w.layout.GroupValues-w.values, max(w.layout.GroupBytes-w.buffered(), w.layout.GroupBytes/8))
 		end := first + 1 + sort.Search(rows-first-1, func(n int) bool { return rangeSize(b, first, first+1+n) >= room })
+		if first == 0 && w.takesWhole(b) {
+			end = rows
+		}
 		size := rangeSize(b, first, end)
 		err := w.eachColumn(size, func(i int) error { return w.columns[i].add(&b.Columns[i], first, end, w.layout.Codec) })
 		if err != nil {
@@ -85,6 +89,13 @@ func (w *Writer) write(b *row.Batch) error {
 		}
 	}
 	return nil
+}
+
+// takesWhole reports whether a batch has pages to copy, which cannot be split, and fits the row group.
+func (w *Writer) takesWhole(b *row.Batch) bool {
+	size := rangeSize(b, 0, b.Len())
+	return size <= 2*stepBytes && (w.rows == 0 || w.values+size <= w.layout.GroupValues) &&
+		slices.ContainsFunc(b.Columns, func(v row.Vector) bool { return hasPages(&v) })
 }
 
 // checkShape refuses a batch whose values would land in the wrong rows or columns.

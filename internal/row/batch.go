@@ -11,9 +11,18 @@ type Vector struct {
 	Nulls []bool
 	Ints  []int64
 	// Ends[i] is where row i ends in Data. It starts where the row before ends.
-	Ends  []int
-	Data  []byte
-	IsInt bool
+	Ends   []int
+	Data   []byte
+	IsInt  bool
+	Stored Stored
+}
+
+// Stored is the Parquet pages that a vector was read from, which a writer may copy instead of encoding the rows.
+// They stand for the vector only while it has just that many rows, so it may grow and shrink, but not be edited.
+type Stored struct {
+	Pages []byte
+	// RawBytes is their size uncompressed.
+	Rows, RawBytes int
 }
 
 // Len is the number of rows.
@@ -110,7 +119,9 @@ func (v *Vector) Equal(i, j int) bool {
 
 // Truncate keeps the first n rows, and the memory of all.
 func (v *Vector) Truncate(n int) {
-	v.Nulls = v.Nulls[:n]
+	if v.Nulls = v.Nulls[:n]; n < v.Stored.Rows {
+		v.Stored.Rows = 0
+	}
 	if v.IsInt {
 		v.Ints = v.Ints[:n]
 	} else {
@@ -120,7 +131,8 @@ func (v *Vector) Truncate(n int) {
 
 // Reset empties the vector for values of a type, and keeps its memory.
 func (v *Vector) Reset(t *Type) {
-	*v = Vector{Nulls: v.Nulls[:0], Ints: v.Ints[:0], Ends: v.Ends[:0], Data: v.Data[:0], IsInt: t.HeldAsInt()}
+	*v = Vector{Nulls: v.Nulls[:0], Ints: v.Ints[:0], Ends: v.Ends[:0], Data: v.Data[:0], IsInt: t.HeldAsInt(),
+		Stored: Stored{Pages: v.Stored.Pages[:0]}}
 }
 
 // Batch holds rows by column. A function that is handed a batch does not keep or change it, unless it says so.

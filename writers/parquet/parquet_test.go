@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 
 	"daybook/internal/fault"
+	"daybook/internal/pqfile"
 	"daybook/internal/pqfile/pqtest"
 	"daybook/internal/row"
 	"daybook/writers"
@@ -263,5 +265,43 @@ func BenchmarkWrite(b *testing.B) {
 			pqtest.Measure(b, batch, func() error { return e.Write(batch) })
 			b.ReportMetric(float64(e.Size())/float64(b.N*batch.Len()), "bytes/row")
 		})
+	}
+}
+
+func TestPagesCopiedFromTheStateReadAsEncodedOnes(t *testing.T) {
+	columns, orders := pqtest.Orders(60_000)
+	var stored bytes.Buffer
+	w := pqfile.NewStateWriter(&stored, columns)
+	must(t, w.Write(orders))
+	summary, err := w.Close()
+	must(t, err)
+	state, err := pqfile.OpenState(bytes.NewReader(stored.Bytes()), summary.Bytes, summary.Checksum)
+	must(t, err)
+
+	var read []*row.Batch
+	plain := row.NewBatch(columns)
+	for group := range state.Groups() {
+		b := row.NewBatch(columns)
+		for c := range b.Columns {
+			v := &b.Columns[c]
+			must(t, state.Read(group, c, v))
+			if rows := v.Len(); group == 1 { // as many rows as were read, but not the same
+				v.Retain([]row.Run{{First: 1, End: rows}})
+				v.AppendNull()
+			}
+		}
+		read = append(read, b)
+		plain.AppendRange(b, 0, b.Len())
+	}
+	for _, compression := range []string{"snappy", "zstd"} {
+		copied, _ := encode(t, Options{Compression: compression}, columns, read...)
+		encoded, _ := encode(t, Options{Compression: compression}, columns, plain)
+		if !reflect.DeepEqual(pqtest.Read(t, copied), pqtest.Read(t, encoded)) {
+			t.Errorf("with %s, the values or their statistics differ", compression)
+		}
+		isCopied := func(v row.Vector) bool { return v.Stored.Rows > 0 && bytes.Contains(copied, v.Stored.Pages) }
+		if got := slices.ContainsFunc(read[2].Columns, isCopied); got != (compression == "snappy") {
+			t.Errorf("with %s, pages were copied: %t", compression, got)
+		}
 	}
 }
