@@ -38,6 +38,7 @@ demo: build
 -include deploy/package.mk
 
 services:
+	@test/services/install-system
 	@test/services/control start
 
 services-stop:
