@@ -20,7 +20,7 @@ func (s *session) createTable(c *cursor, replace bool) bool {
 	}
 	if known, tracked := s.catalog.Table(name); tracked && ifAbsent {
 		if known == nil {
-			s.emit(Effect{Kind: Created, Name: name, Reread: "it may or may not have existed before it was created"})
+			s.emit(Effect{Kind: Created, Name: name, Perhaps: true, Reread: "it may or may not have existed before it was created"})
 		}
 		return true
 	} else if tracked && replace {

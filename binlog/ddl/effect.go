@@ -90,6 +90,8 @@ type Effect struct {
 	Reread string
 	// RereadColumns narrows Reread to the values of these columns, by their new names. Nil means the whole table.
 	RereadColumns []string
+	// Perhaps marks a Created that may have found the table there already.
+	Perhaps bool
 	// Collation is the database's default, for DatabaseDefined; "" where it is unknown.
 	Collation string
 }

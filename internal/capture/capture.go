@@ -71,7 +71,7 @@ type Capture struct {
 	tables   map[row.TableName]*table
 	routes   map[row.TableName]*router.Route
 	children map[row.TableName][]reference
-	// undescribed has the watched tables whose foreign keys the catalogue would not tell.
+	// undescribed has the tables whose foreign keys the catalogue would not tell.
 	undescribed map[row.TableName]described
 	link        *link
 	// configured is set once the manifest has been fitted to this process's config.

@@ -75,7 +75,7 @@ func (c *Capture) adopt(d described) error {
 	switch {
 	case d.refusal != nil:
 		c.lose(t, "its definition could not be read")
-		if c.stop(t, d.refusal); t.route == nil && t.Source == nil {
+		if c.stop(t, d.refusal); t.Source == nil {
 			c.undescribed[t.Name] = d
 			c.eachReached(t.Name, always, func(r reference) { c.stop(r.child, c.hiddenAncestor(r.child)) })
 		}

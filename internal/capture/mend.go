@@ -108,6 +108,8 @@ func (c *Capture) closeRead(t *table) {
 	if t.Doubt.Recurring {
 		t.LastReread = time.Now().UTC()
 	}
+	// The number tells the checkpoint in which live outputs find the table exact from those before it.
+	c.m.Seq++
 	t.read, t.Read = nil, nil
 	c.setMending(t, 0)
 	c.settle(t)

@@ -115,7 +115,7 @@ func (h *handler) written(e *ddl.Effect) {
 
 func (h *handler) created(t *table, e *ddl.Effect) error {
 	if t.History == nil {
-		t.Created, t.Inexact = h.m.Started, ""
+		t.Created, t.PerhapsOlder, t.Inexact = h.m.Started, e.Perhaps, ""
 	}
 	if e.Table == nil || e.Reread != "" {
 		h.lose(t, cmp.Or(e.Reread, "it was created with a definition that the log does not tell"))

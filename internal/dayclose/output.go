@@ -1,6 +1,7 @@
 package dayclose
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -58,6 +59,9 @@ func (c *Closer) outputs(m *manifest.Manifest, cut *manifest.Cut) []*output {
 			part.First = share.First || slices.Contains(share.NewOutputs, routed.Name)
 			if !part.First || share.Created || !c.SkipFirstDay {
 				part.selection = routed.Selects(part.First || share.Missing != "" && !table.HadFirstDay)
+			}
+			if share.PerhapsOlder && c.SkipFirstDay {
+				part.Inexact = cmp.Or(part.Inexact, "CREATE TABLE IF NOT EXISTS does not tell whether the table is new, so it may hold rows of earlier days")
 			}
 			o.members = append(o.members, part)
 		}

@@ -89,8 +89,9 @@ type CutTable struct {
 	Schema int           `json:"schema"`
 	// First marks the table's first day.
 	First bool `json:"first,omitempty"`
-	// Created marks the first day of a table that has no earlier history.
-	Created bool `json:"created,omitempty"`
+	// Created marks the first day of a table that has no earlier history, unless it is PerhapsOlder.
+	Created      bool `json:"created,omitempty"`
+	PerhapsOlder bool `json:"perhaps_older,omitempty"`
 	// NewOutputs names the outputs that have their first day although the table has had its own.
 	NewOutputs []string `json:"new_outputs,omitempty"`
 	// Inexact says why the rows may differ from the source's at the cut.
@@ -237,6 +238,7 @@ func (m *Manifest) OpenCut(day string) *Cut {
 		default:
 			share.After, share.Schema, share.Inexact = t.OpenAfter, t.History.Schema, t.Inexact
 			share.First, share.Created = !t.HadFirstDay, !t.HadFirstDay && t.Created
+			share.PerhapsOlder = share.Created && t.PerhapsOlder
 			for _, name := range t.Outputs {
 				if t.HadFirstDay && !slices.Contains(t.Landed, name) {
 					share.NewOutputs = append(share.NewOutputs, name)

@@ -53,7 +53,9 @@ type Table struct {
 	Outputs []string `json:"outputs,omitempty"`
 	Landed  []string `json:"landed,omitempty"`
 	// Created marks a table that the log has followed since its CREATE TABLE.
-	Created bool `json:"created,omitempty"`
+	// PerhapsOlder is set where that statement had IF NOT EXISTS, and may have found the table there.
+	Created      bool `json:"created,omitempty"`
+	PerhapsOlder bool `json:"perhaps_older,omitempty"`
 	// MendingAfter is set while a re-read's difference is worked out. The journal is final only up to it.
 	MendingAfter int64 `json:"mending_after,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"daybook/test/daybooktest"
 	"daybook/test/oracle"
 )
 
@@ -177,6 +178,16 @@ func TestFirstDayCanBeSkipped(t *testing.T) {
 	s.equalsSource("t", day2)
 	s.holds("incremental", day2, "3 1")
 	s.holds("changed", day2, "2 2", "3 1")
+}
+
+func TestAnOldTableThatLooksCreatedIsNotExactUnderSkip(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, anyVersion(), "CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE old LIKE t; INSERT old VALUES (1);",
+		"{lake: {first_day: skip}, tables: [{match: t}]}")
+	s.Run(t, "sync", day1)
+	s.exec("CREATE TABLE IF NOT EXISTS old (id INT PRIMARY KEY);")
+	s.ConfigureYAML(t, "tables: [{match: t}, {match: old, strategy: incremental}]")
+	daybooktest.Mentions(t, s.Expect(t, 3, "sync", day2).Stderr, "rows of earlier days")
 }
 
 func TestOutputAddedLaterHasAFirstDayOfItsOwn(t *testing.T) {
