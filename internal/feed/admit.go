@@ -40,6 +40,7 @@ func (f *Feed) admit(m *manifest.Manifest) error {
 			// First rows wait for a state that is exact, and was stored under the present config.
 			isConfigured := t.Fingerprint == route.Fingerprint && t.LiveFrom != manifest.Never
 			l.mayStart, l.shardColumn = isConfigured && !t.Dropped && (t.Doubt == nil || t.Doubt.Recurring), route.SourceColumn()
+			l.newestKey = l.keyOf(t.History.Newest())
 			switch starts := l.History != t.History.ID || reason != ""; {
 			case starts && !l.mayStart, l.FirstRows != nil && !isConfigured:
 				continue
@@ -99,12 +100,17 @@ func astray(l *lane, m *manifest.Manifest, t *manifest.Table, tail *stretch) str
 // obstacle says why a lane that has delivered all it can must now start again, or is "".
 func (f *Feed) obstacle(l *lane, t *manifest.Table) string {
 	_, isRefused := f.refusals[l.table]
+	isRekeyed := func(file manifest.File) bool {
+		return file.LastSeq > l.cursor && l.keyOf(t.History.Schemas[file.Schema]) != l.newestKey
+	}
 	switch {
 	case !l.mayStart:
 		return ""
 	case isRefused && l.cursor < t.Reconfigured:
 		return "its config changed after a change was refused"
-	case (l.FirstRows != nil || l.cursor >= finalSeq(f.m, t)) && l.Key != l.keyOf(t.History.Newest()):
+	case isRefused && l.cursor < finalSeq(f.m, t) && slices.ContainsFunc(t.History.Journal, isRekeyed):
+		return "its key changed after a change was refused"
+	case (l.FirstRows != nil || l.cursor >= finalSeq(f.m, t)) && l.Key != l.newestKey:
 		return "its key changed"
 	}
 	return ""
@@ -131,12 +137,12 @@ func (f *Feed) start(l *lane, t *manifest.Table, reason string) {
 // start has a lane begin with a table's first rows. A table that the log has followed since its creation has
 // none: all its rows arrive as changes.
 func (l *lane) start(m *manifest.Manifest, t *manifest.Table) {
-	if l.anew = l.History != ""; l.anew {
+	l.position = position{History: t.History.ID, Seq: finalSeq(m, t), FirstRows: new(int64), Anew: l.History != "", Version: l.Version, Lineage: m.Lineage}
+	if l.Anew {
 		l.Version += versionLeap
 	}
-	l.position = position{History: t.History.ID, Seq: finalSeq(m, t), FirstRows: new(int64), Version: l.Version, Lineage: m.Lineage}
 	switch first := t.History.Bases[0]; {
-	case t.Created && !t.HadFirstDay && !l.anew && !first.Superseded && first.Seq >= max(t.Reconfigured, t.LiveFrom):
+	case t.Created && !t.HadFirstDay && !l.Anew && !first.Superseded && first.Seq >= max(t.Reconfigured, t.LiveFrom):
 		l.Seq = first.Seq
 	case t.MendingAfter == 0:
 		l.extend(m.Position, m.Lineage)

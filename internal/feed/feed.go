@@ -179,12 +179,13 @@ func (f *Feed) advance(ctx context.Context, l *lane, t *manifest.Table, tail *st
 	if reason == "" {
 		return nil
 	}
+	// The new start is stored before it is acted on, so that a refusal of its events stops only this table.
+	delete(f.refusals, l.table)
+	f.start(l, t, reason)
+	l.limit, l.dirty = 0, true
 	if err := f.commit(ctx); err != nil {
 		return err
 	}
-	delete(f.refusals, l.table)
-	f.start(l, t, reason)
-	l.limit = 0
 	return f.fromFiles(ctx, l, t)
 }
 

@@ -73,11 +73,11 @@ func (f *Feed) sendFirstRows(ctx context.Context, history *manifest.History, l *
 		}
 		return f.flush(ctx, l, schema, row.NewBatch(schema.Columns))
 	}
-	if l.anew {
+	if l.Anew {
 		if err := mark(writers.Truncate); err != nil {
 			return err
 		}
-		l.anew = false
+		l.Anew = false
 	}
 	if *l.FirstRows == 0 {
 		if err := mark(writers.SnapshotBegin); err != nil {

@@ -27,10 +27,9 @@ type lane struct {
 	// saved is the Seq that the output holds, and dirty set once it lacks more than that.
 	saved int64
 	dirty bool
-	// anew is set where the output holds rows of another history, which a Truncate must end first.
-	anew bool
-	// mayStart is set while the table's state is fit to give first rows.
-	mayStart bool
+	// mayStart is set while the checkpoint's state is fit to give first rows, whose Key would be newestKey.
+	mayStart  bool
+	newestKey string
 	// limit is the version of an event that must not be sent, or 0.
 	limit int64
 

@@ -18,6 +18,8 @@ type position struct {
 	Seq int64 `json:"seq"`
 	// FirstRows counts those that have been delivered, with the event that opens them. It is absent after the last.
 	FirstRows *int64 `json:"first_rows,omitempty"`
+	// Anew is set while the output holds earlier rows of the table, which a Truncate must end before the first rows.
+	Anew bool `json:"anew,omitempty"`
 	// Base is the number of the base that the first rows are counted in.
 	Base int64 `json:"base,omitempty"`
 	// Through holds every transaction that has been delivered beyond Seq, and none that is still to deliver.

@@ -54,8 +54,9 @@ func (t *tenure) feedAll(ctx context.Context) error {
 	return err
 }
 
-// awaitFeeds waits until the live outputs have all that a checkpoint holds, and lists the feeds that have stopped.
-func (t *tenure) awaitFeeds(ctx context.Context, m *manifest.Manifest) (stopped []string, err error) {
+// awaitFeeds waits until the live outputs have all that a checkpoint holds, and lists the feeds that have stopped,
+// of the named tables or of all.
+func (t *tenure) awaitFeeds(ctx context.Context, m *manifest.Manifest, names []row.TableName) (stopped []string, err error) {
 	var outages []error
 	for _, name := range slices.Sorted(maps.Keys(t.feeds)) {
 		standing := t.feeds[name].Standing()
@@ -69,7 +70,9 @@ func (t *tenure) awaitFeeds(ctx context.Context, m *manifest.Manifest) (stopped 
 			}
 		}
 		for _, table := range slices.SortedFunc(maps.Keys(standing.Stopped), row.TableName.Compare) {
-			stopped = append(stopped, fmt.Sprintf("the feed of %s to %s is stopped: %s", table, name, standing.Stopped[table]))
+			if names == nil || slices.Contains(names, table) {
+				stopped = append(stopped, fmt.Sprintf("the feed of %s to %s is stopped: %s", table, name, standing.Stopped[table]))
+			}
 		}
 	}
 	if len(outages) > 0 {

@@ -121,7 +121,7 @@ func (t *tenure) sync(ctx context.Context, request checkpoint.Request) (string, 
 	m := t.saved.Load().Manifest
 	var feeds []string
 	if err == nil && !wasCut {
-		feeds, err = t.awaitFeeds(ctx, m)
+		feeds, err = t.awaitFeeds(ctx, m, nil)
 	}
 	if err != nil {
 		return output, err
@@ -169,14 +169,15 @@ func (t *tenure) reread(ctx context.Context, request checkpoint.Request) (string
 		return "", err
 	}
 	output, _, err := t.finishDue(ctx, before)
+	var feeds []string
 	if err == nil {
-		_, err = t.awaitFeeds(ctx, t.saved.Load().Manifest)
+		feeds, err = t.awaitFeeds(ctx, t.saved.Load().Manifest, read)
 	}
 	if err != nil {
 		return output, err
 	}
 	faults := stopped(t.saved.Load().Manifest, read)
-	return output + fmt.Sprintf("%s read again\n", plural(len(read)-len(faults), "table")), faultsError(faults)
+	return output + fmt.Sprintf("%s read again\n", plural(len(read)-len(faults), "table")), faultsError(slices.Concat(faults, feeds))
 }
 
 func (t *tenure) rebuild(ctx context.Context, request checkpoint.Request) (string, error) {

@@ -76,6 +76,21 @@ func aNewKeyLeavesNoOldDocument(t *testing.T, server *mysqltest.Server, broker *
 	}
 }
 
+func aLostKeyStopsOneFeedUntilItIsBack(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	for _, meanwhile := range []string{"DO 0", "UPDATE a SET n = 1"} {
+		r := newRig(t, server, broker)
+		r.create(t, "a", 3)
+		r.create(t, "b", 3)
+		r.Run(t, "sync")
+		r.exec(t, "ALTER TABLE a DROP PRIMARY KEY; UPDATE b SET n = 1; "+meanwhile)
+		daybooktest.Mentions(t, r.Expect(t, 3, "sync").Stderr, "give it a primary key")
+		r.expectCurrent(t, "b")
+		r.exec(t, "ALTER TABLE a ADD PRIMARY KEY (id); DELETE FROM a WHERE id = 1")
+		r.Run(t, "sync")
+		r.expectCurrent(t, "a")
+	}
+}
+
 func shardsShareAnIndexOnlyWithASourceColumn(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
 	r := newRig(t, server, broker)
 	r.create(t, "a1", 2)

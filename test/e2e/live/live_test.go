@@ -35,6 +35,7 @@ func TestLive(t *testing.T) {
 		"left out":        leavingAColumnOutReleasesAFeed,
 		"paused":          aTableThatWasNotLiveForAWhileStartsAgain,
 		"restored":        aRestoreRepeatsNoDifference,
+		"no key":          aLostKeyStopsOneFeedUntilItIsBack,
 		"example":         theExampleShowsTheShopsSales,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, server, broker) })
@@ -188,6 +189,8 @@ func anOversizedRecordStopsItsTableAlone(t *testing.T, server *mysqltest.Server,
 	if _, ops := r.inKafka(t, "a"); ops["c"] != 0 || ops["u"] > 1 || !r.indexIsCurrent(t, "a")() {
 		t.Errorf("Kafka alone must stop before the record, but has %v", ops)
 	}
+	r.Expect(t, 3, "reread", "a")
+	r.Run(t, "reread", "b")
 	r.ConfigureYAML(t, "kafka: {compression: zstd}")
 	r.Run(t, "sync")
 	expectOps(t, r.expectCurrent(t, "a"), "c:1 r:10 u:2")
