@@ -37,7 +37,7 @@ func must(b *testing.B, err error) {
 
 // BenchmarkLatency has both tools follow the same transactions at once. DAYBOOK_BENCH_SECONDS says for how
 // long; the first third warms them up, and is not counted. Times start just before a statement is sent, so they
-// include MySQL's commit.
+// include MySQL's commit. The last third begins with the close of a day of 2,000,000 rows, and only its worst time is given.
 func BenchmarkLatency(b *testing.B) {
 	seconds, err := strconv.Atoi(cmp.Or(os.Getenv("DAYBOOK_BENCH_SECONDS"), "45"))
 	must(b, err)
@@ -45,6 +45,9 @@ func BenchmarkLatency(b *testing.B) {
 	broker, server := kafkatest.Shared(b), mysqltest.Start(b, "8.4")
 	database := server.NewDatabase(b)
 	server.Exec(b, database, "CREATE TABLE t (id INT PRIMARY KEY, sent BIGINT NOT NULL, note VARCHAR(200)); INSERT INTO t VALUES (-1, 0, '')")
+	server.Exec(b, database, `SET sql_log_bin = 0; CREATE TABLE large (id INT PRIMARY KEY, note VARCHAR(64));
+		INSERT INTO large WITH RECURSIVE k(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM k WHERE i < 999)
+		SELECT half * 1000000 + a.i * 1000 + b.i, SHA2(a.i * 1000 + b.i, 256) FROM (SELECT 0 half UNION SELECT 1) h, k a, k b ORDER BY 1`)
 
 	tools := []string{"daybook", "debezium"}
 	topicOf := func(tool string) string { return fmt.Sprintf("%s%d.%s.t", tool, os.Getpid(), database) }
@@ -53,10 +56,12 @@ func BenchmarkLatency(b *testing.B) {
 	}
 	d := daybooktest.New(b, daybooktest.Local, server.URL(database))
 	d.Configure(b, daybooktest.Config{"kafka": daybooktest.Config{"brokers": []string{broker.Address}, "topic": topicOf("daybook")}})
+	d.ConfigureYAML(b, "tables: [{match: t}, {match: large, outputs: [lake]}]")
+	d.Run(b, "sync")
 	d.Start(b, "run").Await(b, "first rows", func() bool { return len(broker.Read(b, topicOf("daybook"))) > 0 })
 	// Debezium waits for poll.interval.ms, by default 500, whenever it finds nothing.
 	debezium.Start(b, debezium.Options{Server: server, Database: database, Name: fmt.Sprint("debezium", os.Getpid()), Brokers: broker.Address,
-		Properties: map[string]string{"poll.interval.ms": cmp.Or(os.Getenv("DAYBOOK_BENCH_POLL_MS"), "500")}}).WaitStreaming(b)
+		Properties: map[string]string{"table.include.list": database + ".t", "poll.interval.ms": cmp.Or(os.Getenv("DAYBOOK_BENCH_POLL_MS"), "10")}}).WaitStreaming(b)
 
 	ctx, cancel := context.WithTimeout(b.Context(), time.Duration(seconds)*time.Second+5*time.Minute)
 	defer cancel()
@@ -81,19 +86,24 @@ func BenchmarkLatency(b *testing.B) {
 			return nil
 		})
 	}
+	time.Sleep(time.Until(start.Add(time.Duration(seconds) * time.Second * 2 / 3)))
+	d.Run(b, "sync", "2025-01-01")
 	must(b, writers.Wait())
 	b.ReportMetric(float64(total)/time.Since(start).Seconds(), "transactions/s")
 	must(b, readers.Wait())
 	b.ReportMetric(0, "ns/op")
 	for i, tool := range tools {
-		slices.Sort(delays[i])
-		for _, percentile := range []int{50, 99} {
-			b.ReportMetric(delays[i][len(delays[i])*percentile/100].Seconds()*1000, fmt.Sprintf("%s-p%d-ms", tool, percentile))
+		steady := slices.Sorted(slices.Values(delays[i][total/3 : total*2/3]))
+		for name, delay := range map[string]time.Duration{"p50": steady[len(steady)/2], "p99": steady[len(steady)*99/100],
+			"worst-in-close": slices.Max(delays[i][total*2/3:])} {
+			b.ReportMetric(delay.Seconds()*1000, tool+"-"+name+"-ms")
 		}
 	}
 }
 
+// consume gives the delays by id.
 func consume(ctx context.Context, client *kgo.Client, total int) (delays []time.Duration, err error) {
+	delays = make([]time.Duration, total)
 	for seen := 0; seen < total; {
 		fetches := client.PollFetches(ctx)
 		if err := fetches.Err(); err != nil {
@@ -106,10 +116,8 @@ func consume(ctx context.Context, client *kgo.Client, total int) (delays []time.
 				return nil, err
 			}
 			if event.After.ID >= 0 {
+				delays[event.After.ID] = now.Sub(time.UnixMicro(event.After.Sent))
 				seen++
-			}
-			if event.After.ID >= int64(total/3) {
-				delays = append(delays, now.Sub(time.UnixMicro(event.After.Sent)))
 			}
 		}
 	}
