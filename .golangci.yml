@@ -40,7 +40,7 @@ linters:
                   daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
         binlog:
           list-mode: lax
-          files: ["**/binlog/*.go", "!$test"]
+          files: ["**/binlog/*.go", "**/binlog/internal/**", "!$test"]
           deny: *module
           allow: [daybook/internal/source, daybook/binlog/ddl, daybook/binlog/internal, daybook/internal/row, daybook/internal/gtid,
                   daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
@@ -87,6 +87,12 @@ linters:
           deny: *module
           allow: [daybook/router, daybook/writers, daybook/internal/state, daybook/internal/row, daybook/internal/gtid,
                   daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+        commands:
+          list-mode: lax
+          files: ["**/internal/status/**", "**/internal/verify/**", "**/internal/hive/**", "**/internal/sqoop/**", "**/internal/systemd/**", "!$test"]
+          deny:
+            - {pkg: daybook/internal/service, desc: only the command line starts the service}
+            - {pkg: daybook/internal/config, desc: a command takes its own Options}
         stages:
           files: ["**/internal/service/**", "!$test"]
           deny: [{pkg: daybook/internal/config, desc: a stage takes its own Options}]

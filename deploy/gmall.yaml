@@ -4,7 +4,7 @@
 #   daybook run -c gmall.yaml                  # the service
 #   daybook wait -c gmall.yaml --timeout 30m   # in the scheduler, ahead of the Hive loads
 #
-# Set source.url and lake.root for your hosts.
+# Set source.url and lake.root for your hosts. For systemd, save it as /etc/daybook/daybook.yaml.
 
 name: gmall
 

@@ -52,7 +52,7 @@ func (a *app) waitCommand() *cobra.Command {
 		Use:   "wait [DAY] [TABLE...]",
 		Short: "Wait until a day is published; yesterday by default",
 		Long: `Wait until a day is published. It exits 0 if the day, or the named tables of it, are whole and exact;
-3 if they are not; and 4 when the time is up.`,
+3 if they are not; and 4 when the time is up. Tables are named as in the day's receipt.`,
 		Example: "  daybook wait\n  daybook wait 2020-06-14 order_info --timeout 2h",
 	}
 	command.Flags().DurationVar(&timeout, "timeout", 30*time.Minute, "how long to wait; 0 waits for ever")

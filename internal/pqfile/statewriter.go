@@ -77,9 +77,6 @@ func (s *StateWriter) Flush() error { return s.file.Flush() }
 // Bytes is about the size of the file so far, with the open row group.
 func (s *StateWriter) Bytes() int64 { return s.file.Size() }
 
-// Buffered is the bytes that wait in the open row group, which Flush would free.
-func (s *StateWriter) Buffered() int { return s.file.buffered() }
-
 // Close ends the file. OpenState needs the summary's Bytes and Checksum.
 func (s *StateWriter) Close() (Summary, error) {
 	if err := s.file.Flush(); err != nil {

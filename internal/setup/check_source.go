@@ -23,7 +23,7 @@ const reachRemedy = "check that MySQL is up, and the host and port in source.url
 
 // checkSource gives the lake's folders that will hold the captured tables' partitions.
 func (s *Subject) checkSource(ctx context.Context, origin, tables *section) (folders []string) {
-	s.checkGrace(tables)
+	s.checkCalendar(tables)
 	server, err := s.Connect(ctx)
 	if origin.failed(err, reachRemedy) {
 		return nil
@@ -96,11 +96,14 @@ func (s *Subject) checkZone(ctx context.Context, origin *section, server *source
 	}
 }
 
-func (s *Subject) checkGrace(tables *section) {
+func (s *Subject) checkCalendar(tables *section) {
 	dated := slices.ContainsFunc(s.Config.Tables, func(t config.Table) bool { return len(t.DayColumns) > 0 })
 	if c := s.Config.Calendar; dated && c.Grace == 0 && !c.Manual {
 		tables.warn("grace is 0s beside day_columns, so a row dated just before the day's end and committed just after it misses its partition",
 			"set calendar.grace: 5m")
+	}
+	if s.Config.Lake.Refresh > 0 && s.Config.Calendar.Manual {
+		tables.warn("lake.refresh does nothing under close: manual, where a day has no name until it is closed", "set calendar.close: clock")
 	}
 }
 

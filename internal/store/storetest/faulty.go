@@ -84,9 +84,6 @@ func (f *Faulty) CrashAt(number int, when When) {
 	})
 }
 
-// Crashed is closed when the operation given to CrashAt begins.
-func (f *Faulty) Crashed() <-chan struct{} { return f.dead }
-
 // Count is the number of operations begun so far.
 func (f *Faulty) Count() int {
 	f.mutex.Lock()

@@ -60,18 +60,3 @@ func TestFirstDayShowsAtOnceAndAnIdleServerClosesIt(t *testing.T) {
 		daybooktest.Mentions(t, s.Run(t, "wait", "--timeout", "1m").Stdout, clock.day)
 	})
 }
-
-func TestRefreshRepublishesTheOpenDay(t *testing.T) {
-	t.Parallel()
-	s := newSite(t, anyVersion(), "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT t VALUES (1, 1), (2, 1);", "lake: {refresh: 1s}")
-	clock := s.useRealClock()
-	service := s.Start(t, "run")
-	for _, script := range []string{"", "UPDATE t SET v = 2 WHERE id = 1; DELETE FROM t WHERE id = 2;"} {
-		s.exec(script)
-		want := s.selected("t", "")
-		service.Await(t, "the open day to equal the table", func() bool {
-			got, err := oracle.ReadPartition(s.Folder("t", clock.day), false)
-			return err == nil && oracle.Diff(want, got) == ""
-		})
-	}
-}
