@@ -92,6 +92,12 @@ func Open(ctx context.Context, options Options) (*Server, error) {
 		return nil, fault.Setupf("MySQL at %s is version %d.%d: upgrade it to 5.7 or later",
 			options.Address, s.Info.Version[0], s.Info.Version[1])
 	}
+	summerTime, err := c.value(`SELECT TIME(CONVERT_TZ(MAKEDATE(YEAR(NOW()), 15), '+00:00', 'SYSTEM')) <>
+		TIME(CONVERT_TZ(MAKEDATE(YEAR(NOW()), 196), '+00:00', 'SYSTEM'))`)
+	if err != nil {
+		return nil, canceled(ctx, err)
+	}
+	s.Info.SystemSummerTime = summerTime == "1"
 	account, err := c.value("SELECT CURRENT_USER()")
 	if err != nil {
 		return nil, canceled(ctx, err)
@@ -124,10 +130,7 @@ func (c *Conn) identify() (Info, error) {
 	if info.MariaDB {
 		info.Identity, info.GTIDs = v["server_id"], true
 	}
-	summerTime, err := c.value(`SELECT TIME(CONVERT_TZ(MAKEDATE(YEAR(NOW()), 15), '+00:00', 'SYSTEM')) <>
-		TIME(CONVERT_TZ(MAKEDATE(YEAR(NOW()), 196), '+00:00', 'SYSTEM'))`)
-	info.SystemSummerTime = summerTime == "1"
-	return info, err
+	return info, nil
 }
 
 // number reads an integer that the server printed. NULL gives 0.
