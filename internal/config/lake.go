@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -43,11 +44,11 @@ var compressions = map[string][]string{
 }
 
 func (v value) lake(l *Lake, period time.Duration) {
-	var compression string
+	var format, compression string
 	keys := v.section(
 		key("root", value.root, &l.Root),
 		field{"path", func(v value) { v.partitionPath(&l.Path, period) }},
-		key("format", oneOf(FormatParquet, FormatText), &l.Format),
+		key("format", oneOf(FormatParquet, FormatText), &format),
 		key("compression", oneOf("snappy", "zstd", "gzip", "lzo", "none"), &compression),
 		key("timestamps", either("int96", "micros"), &l.Micros),
 		key("text", value.textLayout, &l.Text),
@@ -60,7 +61,9 @@ func (v value) lake(l *Lake, period time.Duration) {
 		key("dir_mode", modeWith(0o700), &l.DirMode),
 		key("kerberos", value.kerberos, &l.Kerberos),
 	)
+	l.Format = cmp.Or(format, l.Format)
 	switch allowed := compressions[l.Format]; {
+	case keys.has("format") && format == "": // It was refused, so what it takes is unknown.
 	case compression == "":
 		l.Compression = allowed[0]
 	case slices.Contains(allowed, compression):

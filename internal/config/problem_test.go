@@ -57,6 +57,7 @@ func TestProblemsNameTheirCause(t *testing.T) {
 		"lake: {root: 's3://bucket'}":                       "hdfs://",
 		"lake: {root: 'hdfs:/data'}":                        "hdfs://",
 		"lake: {compression: lzo}":                          "format: parquet takes",
+		"lake: {compression: lzo, format: txt}":             "one of parquet, text",
 		"lake: {file_mode: 420}":                            "octal",
 		"lake: {kerberos: {krb5_conf: a}}":                  "only for an hdfs:// root",
 		"lake: {path: '{table}'}":                           "must hold {day}",
