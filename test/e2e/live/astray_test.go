@@ -79,6 +79,7 @@ func aNewKeyLeavesNoOldDocument(t *testing.T, server *mysqltest.Server, broker *
 func aLostKeyStopsOneFeedUntilItIsBack(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
 	for _, meanwhile := range []string{"DO 0", "UPDATE a SET n = 1"} {
 		r := newRig(t, server, broker)
+		r.ConfigureYAML(t, "kafka: {partitions: 1}") // Only one partition keeps an order across a change of key.
 		r.create(t, "a", 3)
 		r.create(t, "b", 3)
 		r.Run(t, "sync")

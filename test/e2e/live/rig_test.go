@@ -89,10 +89,11 @@ func (r *rig) inMySQL(t *testing.T, table string) map[int64]item {
 	return items
 }
 
-// inKafka replays a topic, and counts its events by op. Each event's before must be the last after of its key.
+// inKafka replays each partition of a topic, and counts the events by op. Each event's before must be the last after
+// of its key there, and no row may end up in two partitions.
 func (r *rig) inKafka(t *testing.T, table string) (map[int64]item, map[string]int) {
 	t.Helper()
-	items, ops, homes := map[int64]item{}, map[string]int{}, map[int64]int32{}
+	partitions, ops := map[int32]map[int64]item{}, map[string]int{}
 	for _, record := range r.broker.Read(t, r.prefix+"."+table) {
 		if record.Value == nil {
 			continue
@@ -102,8 +103,12 @@ func (r *rig) inKafka(t *testing.T, table string) (map[int64]item, map[string]in
 			Before, After *item
 		}
 		must(t, json.Unmarshal(record.Value, &event))
+		if partitions[record.Partition] == nil {
+			partitions[record.Partition] = map[int64]item{}
+		}
+		items := partitions[record.Partition]
 		if ops[event.Op]++; event.Op == "t" {
-			maps.DeleteFunc(items, func(id int64, _ item) bool { return homes[id] == record.Partition })
+			clear(items)
 			continue
 		}
 		id := cmp.Or(event.After, event.Before).ID
@@ -111,10 +116,17 @@ func (r *rig) inKafka(t *testing.T, table string) (map[int64]item, map[string]in
 			t.Fatalf("%s: after %+v (present: %t) comes %.400s", table, last, exists, record.Value)
 		}
 		if delete(items, id); event.After != nil {
-			items[id], homes[id] = *event.After, record.Partition
+			items[id] = *event.After
 		}
 	}
-	return items, ops
+	all := map[int64]item{}
+	for _, items := range partitions {
+		before := len(all)
+		if maps.Copy(all, items); len(all) != before+len(items) {
+			t.Fatalf("%s has a row in two partitions", table)
+		}
+	}
+	return all, ops
 }
 
 func (r *rig) request(t *testing.T, method, table, rest string) []byte {
