@@ -1,19 +1,28 @@
 TOOLS := $(or $(DAYBOOK_TEST_TOOLS),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/daybook)
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
+# One set of flags, so that the binary, the linters and the tests share what has been compiled.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
+# These only compute, on their caller's goroutine. The race detector would slow them tenfold and find nothing.
+SERIAL_PACKAGES := $(addprefix daybook/,binlog/ddl binlog/internal/image binlog/internal/jsonb internal/calendar \
+	internal/config internal/gtid internal/row router \
+	writers/envelope writers/lzo writers/parquet writers/text)
+RACE_PACKAGES = $(filter-out $(SERIAL_PACKAGES) daybook/test/%,$(shell go list ./...))
 # The packages whose tests start a MySQL server.
 SERVER_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep '\[.*daybook/test/mysqltest' | cut -d' ' -f1)
 
 .PHONY: build test test-servers soak bench lint demo services services-stop
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags '-X main.version=$(VERSION)' -o bin/daybook ./cmd/daybook
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/daybook ./cmd/daybook
 
-# The race detector covers the product's own packages. Tests under test/ drive the binary as it ships.
+# Tests under test/ drive the binary as it ships.
 test: services build
 	test/services/install mysql-5.7 mysql-8.4 spark
-	. .services/env && go test -race -timeout 20m $$(go list ./... | grep -v '^daybook/test/')
-	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -count 1 -timeout 30m ./test/...
+	. .services/env && CGO_ENABLED=1 go test -race -vet off -timeout 20m $(RACE_PACKAGES)
+	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -count 1 -vet off -timeout 30m ./test/... $(SERIAL_PACKAGES)
 
 test-servers: services build
 	test/services/install mysql-8.0 mysql-8.4 mysql-9 mariadb spark

@@ -7,15 +7,19 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 )
 
-// Repository returns the root of the source tree.
-func Repository() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..")
-}
+// Repository returns the root of the source tree, in which the process must have started.
+func Repository() string { return repository }
+
+var repository = func() string {
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		panic(fmt.Errorf("find the repository: %w", err))
+	}
+	return filepath.Dir(string(module))
+}()
 
 // Dir returns the folder that holds the installed programs.
 func Dir() string {
