@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 
 # One set of flags, so that the binary, the linters and the tests share what has been compiled.
 export CGO_ENABLED := 0
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
 # These only compute, on their caller's goroutine. The race detector would slow them tenfold and find nothing.
 SERIAL_PACKAGES := $(addprefix daybook/,binlog/ddl binlog/internal/image binlog/internal/jsonb internal/calendar \
