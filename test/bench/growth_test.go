@@ -57,12 +57,12 @@ func BenchmarkManyTables(b *testing.B) {
 	each(fmt.Sprintf(`CREATE TABLE t@ (id INT PRIMARY KEY, n BIGINT, note VARCHAR(40));
 		INSERT INTO t@ WITH RECURSIVE k(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM k WHERE i < %d) SELECT i, i * @, MD5(i) FROM k`, rows))
 	d := daybooktest.New(b, daybooktest.HDFS, server.URL(db))
-	calls := nameNodeCalls(b)
+	served := nameNodeCounts(b)
 	step := func(work string, rows int, args ...string) {
-		before := calls
+		before := served
 		show(work, rows, daybook(b, d, args...))
-		calls = nameNodeCalls(b)
-		fmt.Printf("| %s | %d NameNode calls |\n", work, calls-before)
+		served = nameNodeCounts(b)
+		fmt.Printf("| %s | %d NameNode calls | %d files made |\n", work, served.calls-before.calls, served.files-before.files)
 	}
 	step("1,000 tables: first read and publication", tables*rows, "sync", "2025-01-01")
 	each("UPDATE t@ SET n = 0 WHERE id <= 10")
@@ -73,8 +73,8 @@ func BenchmarkManyTables(b *testing.B) {
 	service := d.Start(b, "run")
 	service.AwaitLog(b, "owning the lake")
 	d.Run(b, "sync")
-	calls, ticks, began := nameNodeCalls(b), cpuTicks(b, service.PID()), time.Now()
-	calls, ticks = nameNodeCalls(b)-calls, cpuTicks(b, service.PID())-ticks
+	calls, ticks, began := nameNodeCounts(b).calls, cpuTicks(b, service.PID()), time.Now()
+	calls, ticks = nameNodeCounts(b).calls-calls, cpuTicks(b, service.PID())-ticks
 	idle := time.Since(began).Seconds()
 	fmt.Printf("| 1,000 tables: idle | %.1f%% of a core | %.1f NameNode calls a second | %.0f MiB |\n", float64(ticks)/idle, float64(calls)/idle, peakMiB(service.PID()))
 }
@@ -95,8 +95,10 @@ func cpuTicks(b *testing.B, pid int) int {
 	return user + system
 }
 
-// nameNodeCalls is the NameNode's own count of the calls that it has served, but for the DataNodes'.
-func nameNodeCalls(b *testing.B) (calls int) {
+type counts struct{ calls, files int }
+
+// nameNodeCounts is the NameNode's own count of the calls that it has served, but for the DataNodes', and of the files made.
+func nameNodeCounts(b *testing.B) (served counts) {
 	time.Sleep(10 * time.Second) // It keeps its answers for that long.
 	log, err := os.ReadFile(filepath.Join(tools.Repository(), ".services", "hdfs", "namenode.log"))
 	must(b, err)
@@ -106,10 +108,16 @@ func nameNodeCalls(b *testing.B) (calls int) {
 	defer func() { _ = answer.Body.Close() }()
 	counters, err := io.ReadAll(answer.Body)
 	must(b, err)
+	// The "Overall" counters repeat the others, and exceptions are counted as calls too.
+	leftOut := regexp.MustCompile(`^(Overall|Block|SendHeartbeat)|Exception$`)
 	for _, counter := range regexp.MustCompile(`"(\w+)NumOps" : (\d+)`).FindAllStringSubmatch(string(counters), -1) {
-		if n, _ := strconv.Atoi(counter[2]); !strings.HasPrefix(counter[1], "Block") && counter[1] != "SendHeartbeat" {
-			calls += n
+		n, _ := strconv.Atoi(counter[2])
+		if !leftOut.MatchString(counter[1]) {
+			served.calls += n
+		}
+		if counter[1] == "Create" {
+			served.files = n
 		}
 	}
-	return calls
+	return served
 }

@@ -1,6 +1,4 @@
 // Package latency measures the time from a commit in MySQL to a read_committed consumer of Kafka.
-//
-//	make services && . .services/env && go test -bench . -benchtime 1x ./test/bench/latency
 package latency
 
 import (
@@ -35,43 +33,49 @@ func must(b *testing.B, err error) {
 	}
 }
 
-// BenchmarkLatency has both tools follow the same transactions at once. DAYBOOK_BENCH_SECONDS says for how
-// long; the first third warms them up, and is not counted. Times start just before a statement is sent, so they
-// include MySQL's commit. The last third begins with the close of a day of 2,000,000 rows, and only its worst time is given.
+// BenchmarkLatency has each tool in turn follow the same workload, so that neither takes the other's cores.
 func BenchmarkLatency(b *testing.B) {
-	seconds, err := strconv.Atoi(cmp.Or(os.Getenv("DAYBOOK_BENCH_SECONDS"), "45"))
+	broker, server := kafkatest.Shared(b), mysqltest.Start(b, "8.4")
+	prepare := func(b *testing.B) (database, name, topic string) {
+		database, name = server.NewDatabase(b), fmt.Sprint("latency", time.Now().UnixNano())
+		server.Exec(b, database, "CREATE TABLE t (id INT PRIMARY KEY, sent BIGINT NOT NULL, note VARCHAR(200)); INSERT INTO t VALUES (-1, 0, '')")
+		topic = name + "." + database + ".t"
+		broker.CreateTopic(b, topic, "cleanup.policy", "delete")
+		return database, name, topic
+	}
+	b.Run("daybook", func(b *testing.B) {
+		database, _, topic := prepare(b)
+		server.Exec(b, database, `SET sql_log_bin = 0; CREATE TABLE large (id INT PRIMARY KEY, note VARCHAR(64));
+			INSERT INTO large WITH RECURSIVE k(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM k WHERE i < 999)
+			SELECT half * 1000000 + a.i * 1000 + b.i, SHA2(a.i * 1000 + b.i, 256) FROM (SELECT 0 half UNION SELECT 1) h, k a, k b ORDER BY 1`)
+		d := daybooktest.New(b, daybooktest.Local, server.URL(database))
+		d.Configure(b, daybooktest.Config{"kafka": daybooktest.Config{"brokers": []string{broker.Address}, "topic": topic}})
+		d.ConfigureYAML(b, "tables: [{match: t}, {match: large, outputs: [lake]}]")
+		d.Run(b, "sync")
+		d.Start(b, "run").Await(b, "first rows", func() bool { return len(broker.Read(b, topic)) > 0 })
+		measure(b, server, database, broker.Client(b, kgo.ConsumeTopics(topic)), func() { d.Run(b, "sync", "2025-01-01") })
+	})
+	b.Run("debezium", func(b *testing.B) {
+		database, name, topic := prepare(b)
+		// Debezium waits for poll.interval.ms, by default 500, whenever it finds nothing.
+		debezium.Start(b, debezium.Options{Server: server, Database: database, Name: name, Brokers: broker.Address,
+			Properties: map[string]string{"poll.interval.ms": cmp.Or(os.Getenv("DAYBOOK_BENCH_POLL_MS"), "10")}}).WaitStreaming(b)
+		measure(b, server, database, broker.Client(b, kgo.ConsumeTopics(topic)), func() {})
+	})
+}
+
+// measure inserts rows for DAYBOOK_BENCH_SECONDS. Times start just before a statement is sent, so they include
+// MySQL's commit. The first third warms up, and the second gives the percentiles. The last begins with disturb,
+// and only its worst time is given.
+func measure(b *testing.B, server *mysqltest.Server, database string, consumer *kgo.Client, disturb func()) {
+	seconds, err := strconv.Atoi(cmp.Or(os.Getenv("DAYBOOK_BENCH_SECONDS"), "120"))
 	must(b, err)
 	total := seconds * perSecond
-	broker, server := kafkatest.Shared(b), mysqltest.Start(b, "8.4")
-	database := server.NewDatabase(b)
-	server.Exec(b, database, "CREATE TABLE t (id INT PRIMARY KEY, sent BIGINT NOT NULL, note VARCHAR(200)); INSERT INTO t VALUES (-1, 0, '')")
-	server.Exec(b, database, `SET sql_log_bin = 0; CREATE TABLE large (id INT PRIMARY KEY, note VARCHAR(64));
-		INSERT INTO large WITH RECURSIVE k(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM k WHERE i < 999)
-		SELECT half * 1000000 + a.i * 1000 + b.i, SHA2(a.i * 1000 + b.i, 256) FROM (SELECT 0 half UNION SELECT 1) h, k a, k b ORDER BY 1`)
-
-	tools := []string{"daybook", "debezium"}
-	topicOf := func(tool string) string { return fmt.Sprintf("%s%d.%s.t", tool, os.Getpid(), database) }
-	for _, tool := range tools {
-		broker.CreateTopic(b, topicOf(tool), "cleanup.policy", "delete")
-	}
-	d := daybooktest.New(b, daybooktest.Local, server.URL(database))
-	d.Configure(b, daybooktest.Config{"kafka": daybooktest.Config{"brokers": []string{broker.Address}, "topic": topicOf("daybook")}})
-	d.ConfigureYAML(b, "tables: [{match: t}, {match: large, outputs: [lake]}]")
-	d.Run(b, "sync")
-	d.Start(b, "run").Await(b, "first rows", func() bool { return len(broker.Read(b, topicOf("daybook"))) > 0 })
-	// Debezium waits for poll.interval.ms, by default 500, whenever it finds nothing.
-	debezium.Start(b, debezium.Options{Server: server, Database: database, Name: fmt.Sprint("debezium", os.Getpid()), Brokers: broker.Address,
-		Properties: map[string]string{"table.include.list": database + ".t", "poll.interval.ms": cmp.Or(os.Getenv("DAYBOOK_BENCH_POLL_MS"), "10")}}).WaitStreaming(b)
-
 	ctx, cancel := context.WithTimeout(b.Context(), time.Duration(seconds)*time.Second+5*time.Minute)
 	defer cancel()
-	var readers errgroup.Group
-	delays := make([][]time.Duration, len(tools))
-	for i, tool := range tools {
-		client := broker.Client(b, kgo.ConsumeTopics(topicOf(tool)))
-		readers.Go(func() (err error) { delays[i], err = consume(ctx, client, total); return err })
-	}
-	var writers errgroup.Group
+	var reader, writers errgroup.Group
+	var delays []time.Duration
+	reader.Go(func() (err error) { delays, err = consume(ctx, consumer, total); return err })
 	server.DB.SetMaxIdleConns(sessions)
 	start := time.Now()
 	for session := range sessions {
@@ -87,17 +91,15 @@ func BenchmarkLatency(b *testing.B) {
 		})
 	}
 	time.Sleep(time.Until(start.Add(time.Duration(seconds) * time.Second * 2 / 3)))
-	d.Run(b, "sync", "2025-01-01")
+	disturb()
 	must(b, writers.Wait())
 	b.ReportMetric(float64(total)/time.Since(start).Seconds(), "transactions/s")
-	must(b, readers.Wait())
+	must(b, reader.Wait())
 	b.ReportMetric(0, "ns/op")
-	for i, tool := range tools {
-		steady := slices.Sorted(slices.Values(delays[i][total/3 : total*2/3]))
-		for name, delay := range map[string]time.Duration{"p50": steady[len(steady)/2], "p99": steady[len(steady)*99/100],
-			"worst-in-close": slices.Max(delays[i][total*2/3:])} {
-			b.ReportMetric(delay.Seconds()*1000, tool+"-"+name+"-ms")
-		}
+	steady := slices.Sorted(slices.Values(delays[total/3 : total*2/3]))
+	for name, delay := range map[string]time.Duration{"p50": steady[len(steady)/2], "p99": steady[len(steady)*99/100],
+		"worst-of-last-third": slices.Max(delays[total*2/3:])} {
+		b.ReportMetric(delay.Seconds()*1000, name+"-ms")
 	}
 }
 
