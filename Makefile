@@ -7,9 +7,11 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
 # These only compute, on their caller's goroutine. The race detector would slow them tenfold and find nothing.
 SERIAL_PACKAGES := $(addprefix daybook/,binlog/ddl binlog/internal/image binlog/internal/jsonb internal/calendar \
-	internal/config internal/gtid internal/row router \
+	internal/config internal/expr internal/gtid internal/row router \
 	writers/envelope writers/lzo writers/parquet writers/text)
 RACE_PACKAGES = $(filter-out $(SERIAL_PACKAGES) daybook/test/%,$(shell go list ./...))
+# Optimising the generated SQL parser takes longer than all that it would save.
+RACE_TEST := CGO_ENABLED=1 GOGC=400 go test -race -vet off -gcflags=github.com/pingcap/tidb/pkg/parser=-N
 # The packages whose tests start a MySQL server.
 SERVER_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep '\[.*daybook/test/mysqltest' | cut -d' ' -f1)
 
@@ -21,7 +23,8 @@ build:
 # Tests under test/ drive the binary as it ships.
 test: services build
 	test/services/install mysql-5.7 mysql-8.4 spark
-	. .services/env && CGO_ENABLED=1 go test -race -vet off -timeout 20m $(RACE_PACKAGES)
+	. .services/env && $(RACE_TEST) -timeout 20m $(RACE_PACKAGES)
+	$(RACE_TEST) -run Share ./internal/expr
 	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -count 1 -vet off -timeout 30m ./test/... $(SERIAL_PACKAGES)
 
 test-servers: services build
@@ -38,7 +41,7 @@ bench: services build
 
 lint:
 	test/services/install golangci-lint
-	go vet ./...
+	GOGC=400 go vet ./...
 	$(TOOLS)/bin/golangci-lint run ./...
 
 demo: build
