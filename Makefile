@@ -5,17 +5,14 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
-# These only compute, on their caller's goroutine. The race detector would slow them tenfold and find nothing.
-SERIAL_PACKAGES := $(addprefix daybook/,binlog/ddl binlog/internal/image binlog/internal/jsonb internal/calendar \
-	internal/config internal/expr internal/gtid internal/row router \
-	writers/envelope writers/lzo writers/parquet writers/text)
-RACE_PACKAGES = $(filter-out $(SERIAL_PACKAGES) daybook/test/%,$(shell go list ./...))
-# Optimising the generated SQL parser takes longer than all that it would save.
-RACE_TEST := CGO_ENABLED=1 GOGC=400 go test -race -vet off -gcflags=github.com/pingcap/tidb/pkg/parser=-N
+# The race detector needs everything compiled anew, so `test` keeps it for concurrent packages with few dependencies.
+RACE_PACKAGES := $(addprefix daybook/,internal/store checkpoint snapshot internal/source internal/state internal/status \
+	internal/systemd writers/elasticsearch)
+OTHER_PACKAGES = $(filter-out $(RACE_PACKAGES) daybook/test/%,$(shell go list ./...))
 # The packages whose tests start a MySQL server.
 SERVER_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep '\[.*daybook/test/mysqltest' | cut -d' ' -f1)
 
-.PHONY: build test test-servers soak bench lint demo services services-stop
+.PHONY: build test test-race test-servers soak bench lint demo services services-stop
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/daybook ./cmd/daybook
@@ -23,9 +20,11 @@ build:
 # Tests under test/ drive the binary as it ships.
 test: services build
 	test/services/install mysql-5.7 mysql-8.4 spark
-	. .services/env && $(RACE_TEST) -timeout 20m $(RACE_PACKAGES)
-	$(RACE_TEST) -run Share ./internal/expr
-	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -count 1 -vet off -timeout 30m ./test/... $(SERIAL_PACKAGES)
+	. .services/env && CGO_ENABLED=1 go test -race -vet off -timeout 20m $(RACE_PACKAGES)
+	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -count 1 -vet off -timeout 30m ./test/... $(OTHER_PACKAGES)
+
+test-race: services
+	. .services/env && CGO_ENABLED=1 go test -race -vet off -timeout 60m $(OTHER_PACKAGES)
 
 test-servers: services build
 	test/services/install mysql-8.0 mysql-8.4 mysql-9 mariadb spark
@@ -41,7 +40,7 @@ bench: services build
 
 lint:
 	test/services/install golangci-lint
-	GOGC=400 go vet ./...
+	go vet ./...
 	$(TOOLS)/bin/golangci-lint run ./...
 
 demo: build
