@@ -176,7 +176,8 @@ func TestAColumnThatTheConfigNowHidesIsInNoLaterDay(t *testing.T) {
 	s.syncAt("2020-06-14T12:00:00Z")
 	s.syncAt("2020-06-15T12:00:00Z")
 	s.ConfigureYAML(t, "tables: [{match: t, exclude_columns: [secret]}, {match: u, where: id > 0}]")
-	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d'; SET timestamp = %[1]d; INSERT u VALUES (3, 9);", s.instant("2020-06-16T12:00:00Z").Unix()))
+	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d'; "+
+		"SET timestamp = %[1]d /*!80001 , original_commit_timestamp = %[1]d000000 */; INSERT u VALUES (3, 9);", s.instant("2020-06-16T12:00:00Z").Unix()))
 	s.Expect(t, 3, "sync")
 	s.hasNoFolder("t", day2)
 	if got := lines(s.Rows(t, "u", day2)); len(got) != 1 {

@@ -29,6 +29,17 @@ func TestTextHasSqoopsSpellings(t *testing.T) {
 	s := newSite(t, daybooktest.Local,
 		"CREATE TABLE t (id INT PRIMARY KEY, "+strings.Join(columns, ", ")+") CHARSET utf8mb4;"+fmt.Sprintf(insert, 1),
 		"{lake: {format: text}, calendar: {timezone: Asia/Shanghai}}")
+	// From 8.0.19 on, MySQL drops the width of an unsigned TINYINT, which leaves it a number.
+	var kept bool
+	if err := s.server.DB.QueryRow("SELECT COUNT(*) > 0 FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_TYPE = 'tinyint(1) unsigned'",
+		s.database).Scan(&kept); err != nil {
+		t.Fatal(err)
+	}
+	for i, column := range columns {
+		if !kept && strings.HasSuffix(column, "tinyint(1) unsigned") {
+			want[i] = values[i]
+		}
+	}
 	s.Run(t, "sync")
 	s.exec(fmt.Sprintf(insert, 2)) // this one comes through the log
 	s.Run(t, "sync", day1)
