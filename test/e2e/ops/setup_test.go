@@ -17,7 +17,7 @@ func TestInitLeadsToAPublishedDay(t *testing.T) {
 	script := `CREATE TABLE small (id INT PRIMARY KEY); INSERT INTO small VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9),(10);
 		CREATE TABLE orders (id INT PRIMARY KEY AUTO_INCREMENT, create_time DATETIME, operate_time DATETIME);
 		INSERT INTO orders (create_time) SELECT NOW() FROM small a, small b, small c, small d, small e;
-		ANALYZE TABLE orders; CREATE TABLE void (id INT) ENGINE=BLACKHOLE;`
+		ANALYZE TABLE orders; /*M! INSTALL SONAME 'ha_blackhole' */; CREATE TABLE void (id INT) ENGINE=BLACKHOLE;`
 	odd := []string{`a*[b]?`, `x: "y" #z`, "${HOME}", " lead", "“q”", "null", `back\slash`, "new\nline", "订单"}
 	for _, name := range odd {
 		script += "CREATE TABLE `" + name + "` (id INT PRIMARY KEY);"
