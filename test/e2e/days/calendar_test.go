@@ -48,9 +48,15 @@ func (s pastSite) insertAt(id int, at string) { s.insertDated(id, at, at) }
 
 func (s pastSite) insertDated(id int, dated, committed string) {
 	s.t.Helper()
-	s.exec(fmt.Sprintf(`SET time_zone = '+00:00', timestamp = %d /*!80001 , original_commit_timestamp = %d */;
-		INSERT t VALUES (%d, '%s', FROM_UNIXTIME(%d));`, s.instant(committed).Unix(), s.instant(committed).UnixMicro(),
+	s.execAt(committed, fmt.Sprintf("SET time_zone = '+00:00'; INSERT t VALUES (%d, '%s', FROM_UNIXTIME(%d));",
 		id, s.instant(dated).Format(time.DateTime), s.instant(dated).Unix()))
+}
+
+// execAt runs a script whose transactions the log shows as committed at that time.
+func (s pastSite) execAt(committed, script string) {
+	s.t.Helper()
+	at := s.instant(committed)
+	s.exec(fmt.Sprintf("SET timestamp = %d /*!80001 , original_commit_timestamp = %d */; %s", at.Unix(), at.UnixMicro(), script))
 }
 
 // closedAt checks a day's cut, and the rows that were committed in it.
@@ -176,8 +182,8 @@ func TestAColumnThatTheConfigNowHidesIsInNoLaterDay(t *testing.T) {
 	s.syncAt("2020-06-14T12:00:00Z")
 	s.syncAt("2020-06-15T12:00:00Z")
 	s.ConfigureYAML(t, "tables: [{match: t, exclude_columns: [secret]}, {match: u, where: id > 0}]")
-	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d'; "+
-		"SET timestamp = %[1]d /*!80001 , original_commit_timestamp = %[1]d000000 */; INSERT u VALUES (3, 9);", s.instant("2020-06-16T12:00:00Z").Unix()))
+	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d';", s.instant("2020-06-16T12:00:00Z").Unix()))
+	s.execAt("2020-06-16T12:00:00Z", "INSERT u VALUES (3, 9);")
 	s.Expect(t, 3, "sync")
 	s.hasNoFolder("t", day2)
 	if got := lines(s.Rows(t, "u", day2)); len(got) != 1 {

@@ -31,10 +31,8 @@ func TestTextHasSqoopsSpellings(t *testing.T) {
 		"{lake: {format: text}, calendar: {timezone: Asia/Shanghai}}")
 	// From 8.0.19 on, MySQL drops the width of an unsigned TINYINT, which leaves it a number.
 	var kept bool
-	if err := s.server.DB.QueryRow("SELECT COUNT(*) > 0 FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_TYPE = 'tinyint(1) unsigned'",
-		s.database).Scan(&kept); err != nil {
-		t.Fatal(err)
-	}
+	must(t, s.server.DB.QueryRow("SELECT COUNT(*) > 0 FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_TYPE = 'tinyint(1) unsigned'",
+		s.database).Scan(&kept))
 	for i, column := range columns {
 		if !kept && strings.HasSuffix(column, "tinyint(1) unsigned") {
 			want[i] = values[i]
