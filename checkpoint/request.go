@@ -23,6 +23,16 @@ type Request struct {
 	Tables   []string `json:"tables,omitempty"`
 	All      bool     `json:"all,omitempty"`
 	WithLate bool     `json:"with_late,omitempty"`
+	Replace  bool     `json:"replace,omitempty"`
+	// Config describes the asker's config, which may be newer than the owner's.
+	Config ConfigDigest `json:"config,omitzero"`
+}
+
+// ConfigDigest tells two configs apart in what a request depends on.
+type ConfigDigest struct {
+	// Hiding covers the columns that are left out or masked, and Landing all that says what a partition holds.
+	Hiding  string `json:"hiding,omitempty"`
+	Landing string `json:"landing,omitempty"`
 }
 
 // Answer is how a request ended.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"daybook/internal/manifest"
 	"daybook/internal/row"
 )
 
@@ -112,6 +113,11 @@ func (r *Router) Route(name row.TableName, foldsNames bool) *Route {
 	}
 	route.Fingerprint = route.fingerprint()
 	return route
+}
+
+// RouteIn is Route for a table of a lake.
+func (r *Router) RouteIn(m *manifest.Manifest, name row.TableName) *Route {
+	return r.Route(name, m.FoldsNames)
 }
 
 // shadowName matches the copies that gh-ost and pt-online-schema-change make of a table.

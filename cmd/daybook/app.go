@@ -72,11 +72,7 @@ func (a *app) withService(n needs, body func(ctx context.Context, s *service.Ser
 		if err := a.load(); err != nil {
 			return err
 		}
-		options, err := serviceOptions(a.config, n, a.log)
-		if err != nil {
-			return err
-		}
-		s, err := service.Open(command.Context(), options)
+		s, err := service.Open(command.Context(), serviceOptions(a.config, n, a.log))
 		if err != nil {
 			return err
 		}
@@ -84,6 +80,13 @@ func (a *app) withService(n needs, body func(ctx context.Context, s *service.Ser
 		defer a.showProgress(command.Context(), s)()
 		return body(command.Context(), s, args)
 	}
+}
+
+// look gives the config the zone that its lake has on record, where it names none.
+func (a *app) look(ctx context.Context, s *service.Service) error {
+	_, err := s.Look(ctx)
+	a.config = a.config.InZone(s.Calendar().Zone())
+	return err
 }
 
 // showProgress draws bars while a command runs on a terminal.

@@ -2,22 +2,26 @@ package main
 
 import (
 	"daybook/internal/config"
-	"daybook/writers"
-	"daybook/writers/parquet"
+	"daybook/internal/dayclose"
+	"daybook/internal/manifest"
 	"daybook/writers/text"
 )
 
-func lakeFormat(c *config.Config) (writers.Format, error) {
-	if c.Lake.Format == config.FormatText {
-		options := textOptions(c)
-		options.Compression = c.Lake.Compression
-		return text.NewFormat(options)
+// settingsOf gives what the lake records of a config that has its zone.
+func settingsOf(c *config.Config) *manifest.Settings {
+	settings := &manifest.Settings{
+		Source:   c.Source.Address,
+		Timezone: c.Calendar.Zone.String(), DayStarts: c.Calendar.DayStarts, Period: c.Calendar.Period, Grace: c.Calendar.Grace,
+		Path: c.Lake.Path, Format: c.Lake.Format, Compression: c.Lake.Compression, Timestamps: "int96",
+		Text: manifest.TextSettings(c.Lake.Text), SkipFirstDay: c.Lake.SkipFirstDay,
 	}
-	return parquet.NewFormat(parquet.Options{Compression: c.Lake.Compression, Micros: c.Lake.Micros, Zone: c.Calendar.Zone, GroupBytes: int(c.Memory / 16)})
+	if c.Lake.Micros {
+		settings.Timestamps = "micros"
+	}
+	return settings
 }
 
-// textOptions say how the config spells rows as text, without compression.
+// textOptions say how a config that has its zone spells rows as text, without compression.
 func textOptions(c *config.Config) text.Options {
-	t := &c.Lake.Text
-	return text.Options{Delimiter: t.Delimiter, NullString: t.NullString, NullNonString: t.NullString, Special: t.SpecialCharacters, Zone: c.Calendar.Zone}
+	return dayclose.TextOptions(settingsOf(c), c.Calendar.Zone)
 }

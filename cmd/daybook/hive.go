@@ -31,6 +31,9 @@ the first read has ended. It exits 3 if a table had to be left out.`,
 	command.Flags().StringVar(&day, "day", "", "the `DAY` whose partitions to add (default: the last closed day)")
 	command.Flags().StringVar(&database, "database", "", "the `NAME` of Hive's database (default: that of the source's)")
 	command.RunE = a.withService(toLook, func(ctx context.Context, s *service.Service, names []string) error {
+		if err := a.look(ctx, s); err != nil {
+			return err
+		}
 		receipt, err := a.closedDay(ctx, s, day)
 		if err != nil {
 			return err

@@ -14,7 +14,6 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
-	"daybook/internal/calendar"
 	"daybook/internal/fault"
 	"daybook/internal/row"
 	"daybook/internal/service"
@@ -71,8 +70,7 @@ func (a *app) serveHTTP(ctx context.Context, listener net.Listener, monitor *sta
 }
 
 func (a *app) newMonitor(s *service.Service) (*status.Monitor, error) {
-	days, calendarErr := calendar.New(a.config.Calendar.Options)
-	host, hostErr := os.Hostname()
+	host, err := os.Hostname()
 	routes := newRouter(a.config, "")
 	outputs := func(table row.TableName) (names []string) {
 		route := routes.Route(table, false)
@@ -91,5 +89,5 @@ func (a *app) newMonitor(s *service.Service) (*status.Monitor, error) {
 		return names
 	}
 	return status.NewMonitor(status.Options{Instance: s, Version: buildVersion(), Process: fmt.Sprintf("process %d on %s", os.Getpid(), host),
-		Calendar: days, Manual: a.config.Calendar.Manual, Outputs: outputs, Log: a.log}), errors.Join(calendarErr, hostErr)
+		Calendar: s.Calendar, Manual: a.config.Calendar.Manual, Outputs: outputs, Log: a.log}), err
 }

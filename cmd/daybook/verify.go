@@ -52,6 +52,9 @@ with {table} and {day}.`,
 }
 
 func (a *app) verifyDay(ctx context.Context, s *service.Service, day, against string, names []string) error {
+	if err := a.look(ctx, s); err != nil {
+		return err
+	}
 	c := a.config
 	layouts, err := a.dueLayouts(ctx, s, day, names)
 	if err != nil {

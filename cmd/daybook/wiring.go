@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -15,7 +16,6 @@ import (
 	"daybook/internal/dayclose"
 	"daybook/internal/fault"
 	"daybook/internal/service"
-	"daybook/internal/source"
 	"daybook/internal/store"
 	"daybook/router"
 )
@@ -25,52 +25,58 @@ const spoolBytes = 8 << 30
 
 // serviceOptions gives each stage its share of the config. Of `memory`, an eighth goes to the journal's buffers,
 // an eighth to each merge that runs at once, and a sixteenth to the log's queue and to each open partition.
-func serviceOptions(c *config.Config, n needs, log *zap.Logger) (service.Options, error) {
-	days, err := calendar.New(c.Calendar.Options)
-	if err != nil {
-		return service.Options{}, fault.With(fault.Setup, err)
-	}
-	format, err := lakeFormat(c)
-	if err != nil {
-		return service.Options{}, fault.With(fault.Setup, err)
-	}
-	options := service.Options{
+func serviceOptions(c *config.Config, n needs, log *zap.Logger) service.Options {
+	return service.Options{
 		Name: c.Name, Store: storeOptions(c, n), Manual: c.Calendar.Manual, Scratch: c.Scratch, OnClose: c.OnClose, Log: log,
 		CheckpointInterval: c.Lake.CheckpointInterval, Refresh: c.Lake.Refresh, Lease: c.Lake.Lease, MergeBytes: int(c.Memory / 8), TailBytes: int(c.Memory / 8),
+		Zone: c.Calendar.Zone, Defaulted: service.Defaulted(c.Defaulted),
+		Stages: func(zone *time.Location) (*service.Stages, error) {
+			stages, err := stagesOf(c.InZone(zone), n, log)
+			return stages, fault.With(fault.Setup, err)
+		},
+	}
+}
+
+func stagesOf(c *config.Config, n needs, log *zap.Logger) (*service.Stages, error) {
+	days, err := calendar.New(c.Calendar.Options)
+	if err != nil {
+		return nil, err
+	}
+	settings := settingsOf(c)
+	format, err := dayclose.NewFormat(settings, c.Calendar.Zone, int(c.Memory/16))
+	if err != nil {
+		return nil, err
+	}
+	stages := &service.Stages{
 		Close: dayclose.Options{Router: newRouter(c, ""), Calendar: days, Format: format, Path: c.Lake.Path, SkipFirstDay: c.Lake.SkipFirstDay,
 			KeepDays: c.Lake.KeepStateDays, Scratch: c.Scratch, Workers: min(runtime.GOMAXPROCS(0), 2), Log: log},
 		Capture: capture.Options{ServerID: c.Source.ServerID, Databases: namedDatabases(c), Scratch: c.Scratch, Log: log,
+			Settings: settings, ReplicaIdle: c.Calendar.ReplicaIdle,
 			Workers: c.Snapshot.Workers, RowsPerSecond: c.Snapshot.RowsPerSecond, RereadOnGap: c.Source.RereadOnPurged,
 			QueueBytes: int(c.Memory / 16), BufferBytes: int(c.Memory / 8), SpoolBytes: spoolBytes},
 	}
 	if !c.Calendar.Manual {
-		options.Capture.Calendar = days
+		stages.Capture.Calendar = days
 	}
 	if !n.source {
-		return options, nil
+		return stages, nil
 	}
 	live, liveErr := liveOutputs(c, log)
 	for name, output := range live {
-		options.Live = append(options.Live, service.LiveOutput{Name: name, Output: output, Takes: func(o *router.Output) bool {
+		stages.Live = append(stages.Live, service.LiveOutput{Name: name, Output: output, Takes: func(o *router.Output) bool {
 			return name == "kafka" && o.Kafka || name == "elasticsearch" && o.Elasticsearch
 		}})
 	}
 	maskKey, keyErr := c.MaskKey.Read()
-	options.Capture.Router = newRouter(c, maskKey)
-	options.Capture.Source, err = sourceOptions(&c.Source, log)
-	return options, fault.With(fault.Setup, errors.Join(liveErr, keyErr, err, os.MkdirAll(c.Scratch, 0o700)))
+	stages.Capture.Router = newRouter(c, maskKey)
+	stages.Capture.Source, err = sourceOptions(&c.Source, log)
+	return stages, errors.Join(liveErr, keyErr, err, os.MkdirAll(c.Scratch, 0o700))
 }
 
 func storeOptions(c *config.Config, n needs) store.Options {
 	login := c.Lake.Kerberos
 	return store.Options{Root: c.Lake.Root, FileMode: c.Lake.FileMode, DirMode: c.Lake.DirMode, Patience: n.patience,
 		Kerberos: store.Kerberos{Principal: login.Principal, Keytab: login.Keytab, Config: login.Krb5Conf}}
-}
-
-func sourceOptions(s *config.Source, log *zap.Logger) (source.Options, error) {
-	password, passwordErr := s.Password.Read()
-	secured, tlsErr := s.TLS.Config()
-	return source.Options{Address: s.Address, User: s.User, Password: password, TLS: secured, Log: log}, errors.Join(passwordErr, tlsErr)
 }
 
 // namedDatabases lists the databases that the config names outright.

@@ -29,6 +29,10 @@ type Options struct {
 	Router    *router.Router
 	// Calendar is nil where days are closed by hand.
 	Calendar *calendar.Calendar
+	// ReplicaIdle is how long past a cut a replica with no later transaction must stay level with its source.
+	ReplicaIdle time.Duration
+	// Settings are recorded in the manifest once the config is known to fit the source.
+	Settings *manifest.Settings
 	Files    *state.Files
 	Scratch  string
 

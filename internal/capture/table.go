@@ -55,7 +55,7 @@ func (c *Capture) route(name row.TableName) *router.Route {
 		if len(c.routes) >= routesCached {
 			clear(c.routes)
 		}
-		route = c.options.Router.Route(name, c.m.FoldsNames)
+		route = c.options.Router.RouteIn(c.m, name)
 		c.routes[name] = route
 	}
 	return route

@@ -45,6 +45,20 @@ type Config struct {
 	MaskKey Secret
 	// OnClose is a shell command, or "". Its variables are left for the shell to expand.
 	OnClose string
+	// Defaulted says which keys the file leaves to a default that a lake of format version 1 did not have.
+	Defaulted Defaulted
+}
+
+// Defaulted is set for each key that has no value in the file.
+type Defaulted struct {
+	Grace, SpecialCharacters, TinyInt1 bool
+}
+
+// InZone gives a copy of the config whose calendar has that zone.
+func (c *Config) InZone(zone *time.Location) *Config {
+	zoned := *c
+	zoned.Calendar.Zone = zone
+	return &zoned
 }
 
 // Source is the MySQL server.
@@ -104,6 +118,8 @@ type Text struct {
 	NullString string
 	// SpecialCharacters is space, raw, drop, escape or fail.
 	SpecialCharacters string
+	// TinyInt1 is number or boolean.
+	TinyInt1 string
 }
 
 // Kerberos is how to log in to HDFS. Principal and Keytab are both set or both empty.
@@ -111,11 +127,14 @@ type Kerberos struct {
 	Principal, Keytab, Krb5Conf string
 }
 
-// Calendar says when days end. calendar.New accepts its Options.
+// Calendar says when days end. calendar.New accepts its Options. Their Zone is nil where the file names none: the
+// lake then has it on record, or the source is asked.
 type Calendar struct {
 	calendar.Options
 	// Manual is close: manual.
 	Manual bool
+	// ReplicaIdle is how long past a cut a replica with no later transaction must stay level with its source.
+	ReplicaIdle time.Duration
 }
 
 // Log says how to log.
@@ -159,6 +178,8 @@ type Table struct {
 	MarkDeletes  bool
 	Outputs      Outputs
 	SourceColumn string
+	// Optional lets an entry that hides columns take no table.
+	Optional bool
 }
 
 // Computed is a column that an SQL expression adds.
@@ -218,4 +239,6 @@ type Elasticsearch struct {
 	TLS              *TLS
 	// DocumentsPerSecond is 0 for no limit.
 	DocumentsPerSecond int
+	// Adopt allows taking over an index that holds documents which this instance did not write.
+	Adopt bool
 }

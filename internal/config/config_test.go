@@ -56,16 +56,20 @@ func TestDefaults(t *testing.T) {
 		Snapshot: Snapshot{Workers: 4},
 		Lake: Lake{
 			Root: "/var/lib/daybook/lake", Path: "{database}/{table}/dt={day}", Format: "parquet", Compression: "snappy",
-			Text: Text{"\t", `\N`, "space"}, CheckpointInterval: 5 * time.Minute, KeepStateDays: 14,
+			Text: Text{"\t", `\N`, "escape", "number"}, CheckpointInterval: 5 * time.Minute, KeepStateDays: 14,
 			Lease: 30 * time.Second, FileMode: 0o644, DirMode: 0o755,
 		},
-		Calendar: Calendar{Options: calendar.Options{Zone: time.UTC, Period: 24 * time.Hour}},
-		Tables:   []Table{{Database: "gmall", Match: "*", As: "{table}", Strategy: Full, Outputs: Outputs{Lake: true}}},
-		HTTP:     "127.0.0.1:8642", Memory: 256 << 20, Scratch: os.TempDir(), Log: Log{"auto", zapcore.InfoLevel},
+		Calendar:  Calendar{Options: calendar.Options{Period: 24 * time.Hour}, ReplicaIdle: 10 * time.Minute},
+		Defaulted: Defaulted{Grace: true, SpecialCharacters: true, TinyInt1: true},
+		Tables:    []Table{{Database: "gmall", Match: "*", As: "{table}", Strategy: Full, Outputs: Outputs{Lake: true}}},
+		HTTP:      "127.0.0.1:8642", Memory: 256 << 20, Scratch: os.TempDir(), Log: Log{"auto", zapcore.InfoLevel},
 	})
 	c := parse(t, minimal+"calendar: {period: 1h}\nlake: {format: text}\nkafka: {brokers: k}")
 	equal(t, "path of a short period", c.Lake.Path, "{database}/{table}/dt={day}/tm={time}")
 	equal(t, "compression of text", c.Lake.Compression, "none")
+	const dated = minimal + "tables: [{match: a, strategy: changed, day_columns: made}]\n"
+	equal(t, "grace beside day_columns", parse(t, dated).Calendar.Grace, 5*time.Minute)
+	equal(t, "a grace of 0s beside day_columns", parse(t, dated+"calendar: {grace: 0}").Calendar.Grace, 0)
 	equal(t, "outputs", c.Tables[0].Outputs, Outputs{Lake: true, Kafka: true})
 	equal(t, "kafka", c.Kafka, &Kafka{Brokers: []string{"k:9092"}, Topic: "{database}.{table}", Format: "debezium",
 		Compression: "none", CreateTopics: true})
@@ -81,23 +85,24 @@ func TestEveryKey(t *testing.T) {
 		Source: Source{"db1:3307", "daybook", Secret{file: folder + "secrets/mysql"}, "gmall", true, 1<<32 - 1,
 			&TLS{"/etc/ssl/ca.pem", folder + "client.pem", folder + "client.key", "db.example.com", false}},
 		Snapshot: Snapshot{8, 50000},
-		Lake: Lake{"hdfs://namenode:8020/origin_data", "{table}/{day}/{time}", "text", "lzo", true, Text{"|", "", "drop"},
+		Lake: Lake{"hdfs://namenode:8020/origin_data", "{table}/{day}/{time}", "text", "lzo", true, Text{"|", "", "drop", "boolean"},
 			true, 90 * time.Second, 10 * time.Minute, 7, time.Minute, 0o664, 0o775,
 			Kerberos{"daybook@EXAMPLE.COM", folder + "daybook.keytab", "/etc/krb5.conf"}},
-		Calendar: Calendar{calendar.Options{Zone: zone, DayStarts: 4 * time.Hour, Period: 15 * time.Minute, Grace: 5 * time.Minute}, true},
+		Calendar: Calendar{calendar.Options{Zone: zone, DayStarts: 4 * time.Hour, Period: 15 * time.Minute, Grace: 5 * time.Minute}, true, time.Hour},
 		Tables: []Table{{
-			Line: 43, Database: "shop_*", Match: "order_info", As: "all_{table}", Strategy: Changed,
+			Line: 44, Database: "shop_*", Match: "order_info", As: "all_{table}", Strategy: Changed,
 			DayColumns: []string{"create_time", "operate_time"}, Columns: []string{"id", "total_amount", "consignee_tel"},
 			Where: "total_amount > 0", Computed: []Computed{{"tax", "total_amount * 0.1"}, {"Net", "total_amount - 1"}},
 			Masks: []Mask{{"consignee_tel", Hash}}, MarkDeletes: true, Outputs: Outputs{Lake: true, Kafka: true}, SourceColumn: "shard",
+			Optional: true,
 		},
-			{Line: 55, Database: "gmall", Match: "order_info", Also: true, As: "order_info_log", Strategy: Changelog, Outputs: all},
-			{Line: 56, Database: "gmall", Match: "*", As: "{table}", Strategy: Full, ExcludeColumns: []string{"passwd"}, Outputs: all},
+			{Line: 57, Database: "gmall", Match: "order_info", Also: true, As: "order_info_log", Strategy: Changelog, Outputs: all},
+			{Line: 58, Database: "gmall", Match: "*", As: "{table}", Strategy: Full, ExcludeColumns: []string{"passwd"}, Outputs: all},
 		},
 		Kafka: &Kafka{[]string{"kafka1:9092", "kafka2:9093"}, "cdc.{table}", "debezium-schema", "zstd", false, 6, 3,
 			&TLS{Verify: true}, &SASL{"scram-sha-512", "feed", Secret{file: folder + "secrets/kafka"}}},
 		Elasticsearch: &Elasticsearch{"https://search1:9200", "shop-{table}", "indexer", Secret{file: folder + "secrets/search"},
-			Secret{}, &TLS{Verify: true}, 2000},
+			Secret{}, &TLS{Verify: true}, 2000, true},
 		Memory: 3 << 29, Scratch: folder + "spool", Log: Log{"json", zapcore.DebugLevel},
 		MaskKey: Secret{file: folder + "secrets/mask"}, OnClose: `notify "${DAYBOOK_DAY}"`,
 	})
@@ -125,7 +130,7 @@ func TestSpellingsGiveTheSameConfig(t *testing.T) {
 	for typed, clean := range map[string]string{
 		"Lake: {First-Day: SKIP, keepStateDays: '010'}":    "lake: {first_day: skip, keep_state_days: 10}",
 		"calendar: {day_starts: 4:00, period: 1d}":         `calendar: {day_starts: "04:00:00"}`,
-		"calendar:\n  day_starts: 00:00:00\n  grace: 0":    "",
+		"calendar:\n  day_starts: 00:00:00\n  grace: 0":    "calendar: {grace: 0s}",
 		"calendar: {timezone: GMT+8}":                      "calendar: {timezone: +08:00}",
 		"lake:\nkafka: ~\ntables:\nsnapshot: {}\n---\n":    "",
 		"snapshot:\n  workers: ${WORKERS}":                 "snapshot: {workers: 8}",

@@ -21,7 +21,7 @@ func defaultLake(folder string) Lake {
 		Root:               root,
 		Format:             FormatParquet,
 		Compression:        "snappy",
-		Text:               Text{Delimiter: "\t", NullString: `\N`, SpecialCharacters: "space"},
+		Text:               Text{Delimiter: "\t", NullString: `\N`},
 		CheckpointInterval: 5 * time.Minute,
 		KeepStateDays:      14,
 		Lease:              30 * time.Second,
@@ -135,6 +135,7 @@ func (v value) textLayout(t *Text) {
 		key("delimiter", value.delimiter, &t.Delimiter),
 		key("null_string", value.nullString, &t.NullString),
 		key("special_characters", oneOf("space", "raw", "drop", "escape", "fail"), &t.SpecialCharacters),
+		key("tinyint1", oneOf("number", "boolean"), &t.TinyInt1),
 	)
 	if strings.Contains(t.NullString, t.Delimiter) && t.Delimiter != "" {
 		v.problem("null_string holds the delimiter, so a NULL would read as two columns")

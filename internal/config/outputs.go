@@ -79,6 +79,7 @@ func (v value) elasticsearch(to **Elasticsearch) {
 		key("api_key_file", value.secretFile, &e.APIKey),
 		key("tls", value.tls, &e.TLS),
 		key("documents_per_second", rate, &e.DocumentsPerSecond),
+		key("adopt", value.boolean, &e.Adopt),
 	)
 	v.require(keys, "url")
 	if !indexPattern.MatchString(withoutHolders(e.Index)) {

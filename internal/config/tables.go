@@ -50,6 +50,7 @@ func (v value) table(c *Config) Table {
 		key("as", value.outputName, &t.As),
 		key("also", value.boolean, &t.Also),
 		key("source_column", value.text, &t.SourceColumn),
+		key("optional", value.boolean, &t.Optional),
 	)
 	v.require(keys, "match")
 	if c.Source.lacksDatabase() && !keys.has("database") {

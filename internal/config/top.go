@@ -1,9 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"net"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,12 +15,18 @@ import (
 	"daybook/internal/calendar"
 )
 
-const wholeDay = 24 * time.Hour
+const (
+	wholeDay = 24 * time.Hour
+	// unsetGrace stands for the default until the tables are known.
+	unsetGrace = -1
+	// datedGrace lets a row that is dated just before a day's end be committed just after it.
+	datedGrace = 5 * time.Minute
+)
 
 func (v value) config(c *Config) {
 	c.Name = "default"
 	c.Snapshot = Snapshot{Workers: 4}
-	c.Calendar.Options = calendar.Options{Zone: time.UTC, Period: wholeDay}
+	c.Calendar = Calendar{Options: calendar.Options{Period: wholeDay, Grace: unsetGrace}, ReplicaIdle: 10 * time.Minute}
 	c.Lake = defaultLake(v.folder)
 	c.HTTP = "127.0.0.1:8642"
 	c.Memory = 256 << 20
@@ -55,6 +63,26 @@ func (v value) config(c *Config) {
 			keys["source"].problem("the URL names no database: add one, as in mysql://daybook@db1/shop, or list `tables` with `database`")
 		}
 	}
+	c.fillDefaulted()
+}
+
+// fillDefaulted gives their defaults to the keys that Defaulted tells of.
+func (c *Config) fillDefaulted() {
+	text := &c.Lake.Text
+	c.Defaulted = Defaulted{
+		Grace:             c.Calendar.Grace == unsetGrace,
+		SpecialCharacters: text.SpecialCharacters == "",
+		TinyInt1:          text.TinyInt1 == "",
+	}
+	text.SpecialCharacters = cmp.Or(text.SpecialCharacters, "escape")
+	text.TinyInt1 = cmp.Or(text.TinyInt1, "number")
+	if !c.Defaulted.Grace {
+		return
+	}
+	c.Calendar.Grace = 0
+	if slices.ContainsFunc(c.Tables, func(t Table) bool { return len(t.DayColumns) > 0 }) {
+		c.Calendar.Grace = datedGrace
+	}
 }
 
 var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
@@ -79,6 +107,7 @@ func (v value) calendar(c *Calendar) {
 		key("period", atLeast(time.Minute), &c.Period),
 		key("grace", atLeast(0), &c.Grace),
 		key("close", either("clock", "manual"), &c.Manual),
+		key("replica_idle", atLeast(0), &c.ReplicaIdle),
 	)
 	if _, err := calendar.New(calendar.Options{Period: c.Period}); err != nil {
 		keys["period"].problem("%v", err)

@@ -125,6 +125,17 @@ func (c *Closer) Each(ctx context.Context, m *manifest.Manifest, cut *manifest.C
 	return missing, err
 }
 
+// Restate marks in a day's receipt the partitions whose tables the cut now calls inexact.
+func (c *Closer) Restate(receipt *manifest.Receipt, m *manifest.Manifest, cut *manifest.Cut) {
+	for _, o := range c.outputs(m, cut) {
+		partition, published := receipt.Tables[o.name]
+		if _, inexact, _ := o.present(); published && partition.Exact && inexact != "" {
+			partition.Exact, partition.Reason = false, inexact
+			receipt.Tables[o.name] = partition
+		}
+	}
+}
+
 // StageReceipt stages a receipt, which must be published after the partitions that it describes.
 func (c *Closer) StageReceipt(ctx context.Context, receipt *manifest.Receipt, target string) (manifest.Publication, error) {
 	text, err := json.MarshalIndent(receipt, "", "  ")

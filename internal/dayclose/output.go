@@ -40,7 +40,7 @@ func (c *Closer) outputs(m *manifest.Manifest, cut *manifest.Cut) []*output {
 	var outputs []*output
 	byFolder, folders, day := map[string]*output{}, map[string]int{}, calendar.Day(cut.Day)
 	for _, share := range cut.Tables {
-		route, table := c.Router.Route(share.Name, m.FoldsNames), m.Table(share.Name)
+		route, table := c.Router.RouteIn(m, share.Name), m.Table(share.Name)
 		if route == nil || table == nil {
 			continue
 		}

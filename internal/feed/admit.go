@@ -20,7 +20,7 @@ func (f *Feed) admit(m *manifest.Manifest) error {
 	earlier, tail := f.lanes, f.options.Tail.after(math.MaxInt64)
 	f.m, f.lanes, f.caughtUp = m, map[row.TableName][]*lane{}, tail.caughtUp
 	for _, t := range m.Tables {
-		route := f.options.Router.Route(t.Name, m.FoldsNames)
+		route := f.options.Router.RouteIn(m, t.Name)
 		if route == nil || t.History == nil {
 			continue
 		}

@@ -15,11 +15,15 @@ import (
 )
 
 // Version is the format of checkpoints and of the files that they name.
-const Version = 1
+const Version = 2
 
 // Manifest is all that Daybook knows at one position between two transactions.
 type Manifest struct {
 	Position gtid.Position `json:"position"`
+	// Log is what else is known of the log up to Position.
+	Log Log `json:"log,omitzero"`
+	// Settings are those of the last start. They are nil until a lake of format version 1 has had its next.
+	Settings *Settings `json:"settings,omitempty"`
 	// Lineage counts the gaps that have been jumped. Positions on either side of one cannot be compared.
 	Lineage int `json:"lineage,omitempty"`
 	// LogTime is the source's time up to which the log has been read.
@@ -78,6 +82,8 @@ type Cut struct {
 	Closed bool `json:"closed,omitempty"`
 	// Announced is set once on_close has succeeded for the day.
 	Announced bool `json:"announced,omitempty"`
+	// Restated is set while the published receipt has yet to call inexact a table that Tables does.
+	Restated bool `json:"restated,omitempty"`
 	// Recorded is the time on Daybook's own clock.
 	Recorded time.Time `json:"recorded,omitzero"`
 }
@@ -107,6 +113,9 @@ type Publication struct {
 	// Target is relative to the lake's root.
 	Target string `json:"target"`
 }
+
+// IsNew reports whether the lake has yet to be given a position in a source's log.
+func (m *Manifest) IsNew() bool { return m.LogTime.IsZero() }
 
 // Histories yields the history of every table, read and prepared transaction.
 func (m *Manifest) Histories() iter.Seq[*History] {
@@ -144,6 +153,7 @@ func (m *Manifest) Published(cut *Cut) bool {
 func (m *Manifest) Clone() *Manifest {
 	clone := *m
 	clone.Position = m.Position.Clone()
+	clone.Log = m.Log.Clone()
 	clone.Prepared, clone.Publications, clone.Replay = slices.Clone(m.Prepared), slices.Clone(m.Publications), slices.Clone(m.Replay)
 	clone.Shown, clone.Collations = maps.Clone(m.Shown), maps.Clone(m.Collations)
 	clone.Tables, clone.Cuts = make([]*Table, len(m.Tables)), make([]*Cut, len(m.Cuts))

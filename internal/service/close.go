@@ -2,7 +2,10 @@ package service
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
+	"reflect"
 	"time"
 
 	"go.uber.org/zap"
@@ -46,6 +49,9 @@ func (t *tenure) publishDue(ctx context.Context, refresh bool) error {
 		if err := t.closeDay(ctx, m, m.Unclosed()); err != nil {
 			return err
 		}
+	}
+	if err := t.restateReceipts(ctx, m); err != nil {
+		return err
 	}
 	if t.options.Manual {
 		return nil
@@ -97,4 +103,32 @@ func (t *tenure) publishDay(ctx context.Context, receipt *manifest.Receipt, publ
 		return err
 	}
 	return t.commitAndPublish(ctx, append(publications, last), change)
+}
+
+// restateReceipts publishes again the receipts of days that have turned out to be inexact since their cut.
+func (t *tenure) restateReceipts(ctx context.Context, m *manifest.Manifest) error {
+	for _, cut := range m.Cuts {
+		if !cut.Restated || !cut.Closed {
+			continue
+		}
+		done := func(m *manifest.Manifest) {
+			// A table that was marked meanwhile keeps the day due for another round.
+			if now := m.Cut(cut.Day); now != nil && reflect.DeepEqual(now.Tables, cut.Tables) {
+				now.Restated = false
+			}
+		}
+		receipt, err := t.Receipt(ctx, cut.Day)
+		if errors.Is(err, fs.ErrNotExist) {
+			t.capture.Update(done)
+			continue
+		} else if err != nil {
+			return err
+		}
+		t.closer.Restate(receipt, m, cut)
+		if err := t.publishDay(ctx, receipt, nil, done); err != nil {
+			return err
+		}
+		t.log.Warn("a published day is now marked as inexact", zap.String("day", cut.Day))
+	}
+	return nil
 }

@@ -34,8 +34,8 @@ type LiveOutput struct {
 
 func (t *tenure) makeFeeds(m *manifest.Manifest) {
 	t.tail, t.feeds = feed.NewTail(m, t.options.TailBytes), map[string]*feed.Feed{}
-	for _, live := range t.options.Live {
-		t.feeds[live.Name] = feed.New(feed.Options{Output: live.Output, Takes: live.Takes, Router: t.options.Capture.Router,
+	for _, live := range t.stages.Load().Live {
+		t.feeds[live.Name] = feed.New(feed.Options{Output: live.Output, Takes: live.Takes, Router: t.stages.Load().Capture.Router,
 			Tail: t.tail, Files: t.files, Epoch: t.owner.Epoch(), Log: t.log.With(zap.String("output", live.Name)),
 			Checkpoint:     func() *manifest.Manifest { return t.saved.Load().Manifest },
 			WantCheckpoint: func() { signal(t.wanted) }})

@@ -51,12 +51,14 @@ func (s *shop) options(t *testing.T, direct store.Store) service.Options {
 		{Database: s.database, Match: "orders", Also: true, Output: router.Output{Name: "changed", Strategy: router.Changed, Lake: true}},
 	}})
 	log, scratch := zap.NewNop(), t.TempDir()
-	return service.Options{Name: "default", Direct: direct, Manual: true, Log: log, Scratch: scratch,
-		CheckpointInterval: time.Hour, Lease: time.Hour, MergeBytes: 1 << 20,
+	stages := &service.Stages{
 		Close: dayclose.Options{Router: routes, Calendar: days, Format: format, Path: "{table}/{day}", KeepDays: 1, Scratch: scratch, Workers: 1, Log: log},
 		Capture: capture.Options{Router: routes, Scratch: scratch, Workers: 1, QueueBytes: 1 << 20, BufferBytes: 1 << 20, SpoolBytes: 1 << 30, Log: log,
 			Source: source.Options{Address: s.server.Address(), User: mysqltest.User, Password: mysqltest.Password, Log: log}},
 	}
+	return service.Options{Name: "default", Direct: direct, Manual: true, Log: log, Scratch: scratch,
+		CheckpointInterval: time.Hour, Lease: time.Hour, MergeBytes: 1 << 20,
+		Zone: time.UTC, Stages: func(*time.Location) (*service.Stages, error) { return stages, nil }}
 }
 
 func open(t *testing.T, options service.Options) *service.Service {

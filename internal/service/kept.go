@@ -38,7 +38,10 @@ func (s *Service) kept(ctx context.Context) (*checkpoint.Saved, error) {
 	if err == nil && saved == nil {
 		err = fault.Setupf("nothing has been captured yet; run `daybook sync` or `daybook run` first")
 	}
-	return saved, err
+	if err != nil {
+		return nil, err
+	}
+	return saved, s.useRecord(saved.Manifest)
 }
 
 // Verify compares the kept state of tables, or of all, with the source. It works from the newest checkpoint and
@@ -49,7 +52,7 @@ func (s *Service) Verify(ctx context.Context, names []string, out io.Writer) err
 		if err != nil {
 			return verify.Basis{}, err
 		}
-		options := s.options.Capture
+		options := s.stages.Load().Capture
 		options.Files = s.readOnlyFiles()
 		return verify.Basis{Options: options, Manifest: saved.Manifest, Watch: s.watchVerifier,
 			Outdated: func() bool { return s.thinnedOut(ctx, saved.ID) }}, nil
@@ -69,7 +72,7 @@ func (s *Service) EachPartition(ctx context.Context, day string, names []string,
 	if cut == nil {
 		return notKept(m, day)
 	}
-	options := s.options.Close
+	options := s.stages.Load().Close
 	options.Format = format
 	missing, err := dayclose.New(options, s.readOnlyFiles(), nil).Each(ctx, m, cut, names, visit)
 	if err != nil {

@@ -22,8 +22,8 @@ const (
 
 func (s *Service) reportOf(m *manifest.Manifest) *status.Report {
 	report := status.Of(s.options.Name, m)
-	if day, err := s.options.Close.Calendar.Parse(m.OpenDay); err == nil {
-		report.NextCutTime = s.options.Close.Calendar.Cut(day)
+	if day, err := s.Calendar().Parse(m.OpenDay); err == nil {
+		report.NextCutTime = s.Calendar().Cut(day)
 	}
 	return report
 }
@@ -143,6 +143,9 @@ func retentionRisk(report *status.Report) (status.Problem, bool) {
 
 // Status is how the instance stands, as its owner last said, or else as its newest checkpoint does.
 func (s *Service) Status(ctx context.Context) (*status.Report, error) {
+	if _, err := s.Look(ctx); err != nil {
+		return nil, err
+	}
 	lease, err := s.lake.Holder(ctx)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
 	"daybook/checkpoint"
@@ -29,11 +30,43 @@ const (
 
 const requestsEvery = time.Second
 
+// Do has a request done by the lake's live owner, or else takes the lake and does it.
+func (s *Service) Do(ctx context.Context, request checkpoint.Request) (output string, err error) {
+	if _, err := s.Look(ctx); err != nil {
+		return "", err
+	}
+	if err := s.checkRequest(request); err != nil {
+		return "", err
+	}
+	for waiting := false; ; waiting = true {
+		answer, err := s.lake.Ask(ctx, request)
+		if err == nil && answer.Error != "" {
+			err = fault.With(fault.Code(answer.Code), errors.New(answer.Error))
+		}
+		if !errors.Is(err, checkpoint.ErrNoOwner) {
+			return answer.Output, err
+		}
+		err = s.own(ctx, false, func(t *tenure, ctx context.Context) (err error) {
+			output, err = t.doAlone(ctx, request)
+			return err
+		})
+		if !errors.Is(err, checkpoint.ErrHeld) {
+			return output, err
+		}
+		if !waiting {
+			s.log.Info("waiting for another command to finish", zap.Error(err))
+		}
+		if !pause(ctx, 250*time.Millisecond) {
+			return "", context.Cause(ctx)
+		}
+	}
+}
+
 func (s *Service) checkRequest(request checkpoint.Request) error {
 	if request.Day == "" {
 		return nil
 	}
-	if _, err := s.options.Close.Calendar.Parse(request.Day); err != nil {
+	if _, err := s.Calendar().Parse(request.Day); err != nil {
 		return fault.With(fault.Setup, err)
 	}
 	if request.Command == Sync && !s.options.Manual {

@@ -2,6 +2,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -11,27 +12,26 @@ import (
 	"go.uber.org/zap"
 
 	"daybook/checkpoint"
-	"daybook/internal/capture"
-	"daybook/internal/dayclose"
 	"daybook/internal/fault"
 	"daybook/internal/status"
 	"daybook/internal/store"
 )
 
-// Options configure an instance. Capture is needed only by what reads the source.
+// Options configure an instance.
 type Options struct {
 	Name  string
 	Store store.Options
 	// Direct, if set, is used in place of the store at Store.Root.
-	Direct  store.Store
-	Capture capture.Options
-	Close   dayclose.Options
+	Direct store.Store
+	// Zone is the config's time zone, or nil where it names none. Stages makes all that depends on the zone.
+	Zone      *time.Location
+	Stages    func(*time.Location) (*Stages, error)
+	Defaulted Defaulted
 	// Manual is set where only `sync DAY` closes days.
 	Manual bool
 
 	CheckpointInterval, Refresh, Lease time.Duration
 	MergeBytes, TailBytes              int
-	Live                               []LiveOutput
 	Scratch                            string
 	// OnClose is a shell command to run after each day is published.
 	OnClose string
@@ -44,6 +44,8 @@ type Service struct {
 	log     *zap.Logger
 	store   store.Store
 	lake    *checkpoint.Lake
+	// stages are in UTC until the lake or the source has told the zone that the config leaves open.
+	stages atomic.Pointer[Stages]
 
 	lakeOutage atomic.Pointer[error]
 	// report is the latest of this process's own. It is nil unless the process is running or waiting to.
@@ -57,6 +59,9 @@ type Service struct {
 // Open contacts nothing yet.
 func Open(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, log: options.Log}
+	if err := s.useZone(cmp.Or(options.Zone, time.UTC)); err != nil {
+		return nil, err
+	}
 	options.Store.Log = options.Log
 	options.Store.OnOutage = func(err error) { note(&s.lakeOutage, err) }
 	if options.Direct != nil {
@@ -117,6 +122,9 @@ func (s *Service) Run(ctx context.Context) error {
 		case errors.Is(err, checkpoint.ErrHeld), errors.Is(err, checkpoint.ErrFenced):
 			if !waiting {
 				s.log.Info("waiting as a standby", zap.Error(err))
+				if _, err := s.Look(ctx); fault.CodeOf(err) == fault.Setup {
+					return err
+				}
 			}
 			waiting = true
 			s.report.Store(s.idleReport(status.Standby))
@@ -131,35 +139,6 @@ func (s *Service) Run(ctx context.Context) error {
 		}
 		if !pause(ctx, delay) {
 			return nil
-		}
-	}
-}
-
-// Do has a request done by the lake's live owner, or else takes the lake and does it.
-func (s *Service) Do(ctx context.Context, request checkpoint.Request) (output string, err error) {
-	if err := s.checkRequest(request); err != nil {
-		return "", err
-	}
-	for waiting := false; ; waiting = true {
-		answer, err := s.lake.Ask(ctx, request)
-		if err == nil && answer.Error != "" {
-			err = fault.With(fault.Code(answer.Code), errors.New(answer.Error))
-		}
-		if !errors.Is(err, checkpoint.ErrNoOwner) {
-			return answer.Output, err
-		}
-		err = s.own(ctx, false, func(t *tenure, ctx context.Context) (err error) {
-			output, err = t.doAlone(ctx, request)
-			return err
-		})
-		if !errors.Is(err, checkpoint.ErrHeld) {
-			return output, err
-		}
-		if !waiting {
-			s.log.Info("waiting for another command to finish", zap.Error(err))
-		}
-		if !pause(ctx, 250*time.Millisecond) {
-			return "", context.Cause(ctx)
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"daybook/internal/source"
 	"daybook/internal/store"
 	"daybook/router"
+	"daybook/writers"
 )
 
 // patience is how long a server may take to answer a check.
@@ -32,8 +33,8 @@ type Subject struct {
 	// Router gives the router of any entries.
 	Router func([]config.Table) *router.Router
 	Store  store.Options
-	// Outputs test the live outputs, by name, and change nothing in them.
-	Outputs map[string]func(context.Context) error
+	// Outputs test the live outputs, by name, against the tables that would go there. They change nothing.
+	Outputs map[string]func(context.Context, []*writers.Stream) error
 }
 
 // section is what was found of one part.
@@ -66,6 +67,7 @@ func (s *section) failed(err error, remedy string) bool {
 func Check(ctx context.Context, subject Subject, out io.Writer) error {
 	origin, tables, lake, host := &section{name: "source"}, &section{name: "tables"}, &section{name: "lake"}, &section{name: "host"}
 	sections := []*section{origin, tables, lake, host}
+	folders, streams := subject.checkSource(ctx, origin, tables)
 	var group sync.WaitGroup
 	for _, name := range slices.Sorted(maps.Keys(subject.Outputs)) {
 		output := &section{name: name, summary: "within reach"}
@@ -73,10 +75,9 @@ func Check(ctx context.Context, subject Subject, out io.Writer) error {
 		group.Go(func() {
 			ctx, cancel := context.WithTimeout(ctx, patience)
 			defer cancel()
-			output.failed(subject.Outputs[name](ctx), "check that it is up, and the address, TLS and credentials under `"+name+"`")
+			output.failed(subject.Outputs[name](ctx, streams[name]), "check that it is up, and the address, TLS and credentials under `"+name+"`")
 		})
 	}
-	folders := subject.checkSource(ctx, origin, tables)
 	owned := subject.checkLake(ctx, lake, folders)
 	subject.checkHost(host, owned)
 	group.Wait()

@@ -16,17 +16,20 @@ import (
 	"daybook/internal/row"
 	"daybook/internal/source"
 	"daybook/router"
+	"daybook/writers"
 	"daybook/writers/partition"
 )
 
 const reachRemedy = "check that MySQL is up, and the host and port in source.url"
 
-// checkSource gives the lake's folders that will hold the captured tables' partitions.
-func (s *Subject) checkSource(ctx context.Context, origin, tables *section) (folders []string) {
+// checkSource gives the lake's folders that will hold the captured tables' partitions, and what would go to each
+// live output.
+func (s *Subject) checkSource(ctx context.Context, origin, tables *section) (folders []string, streams map[string][]*writers.Stream) {
+	streams = map[string][]*writers.Stream{}
 	s.checkCalendar(tables)
 	server, err := s.Connect(ctx)
 	if origin.failed(err, reachRemedy) {
-		return nil
+		return nil, nil
 	}
 	defer server.Close()
 	info, product := server.Info, "MySQL"
@@ -36,7 +39,7 @@ func (s *Subject) checkSource(ctx context.Context, origin, tables *section) (fol
 	origin.summary = fmt.Sprintf("%s %d.%d.%d at %s", product, info.Version[0], info.Version[1], info.Version[2], s.Config.Source.Address)
 	listed, err := server.Tables(ctx)
 	if origin.failed(err, reachRemedy) {
-		return nil
+		return nil, nil
 	}
 	routes, databases, captured := s.Router(s.Config.Tables), slices.Clone(s.Databases), 0
 	for _, table := range listed {
@@ -51,10 +54,11 @@ func (s *Subject) checkSource(ctx context.Context, origin, tables *section) (fol
 		definition, err := server.Describe(ctx, table.Name)
 		if source.Transient(err) {
 			origin.failed(err, reachRemedy)
-			return folders
+			return folders, streams
 		}
 		if !tables.failed(err, "give the table `strategy: skip`, or remove the cause") && definition != nil {
 			checkTable(tables, definition, route)
+			addStreams(streams, definition, route)
 		}
 		folders = append(folders, s.foldersOf(table.Name, route)...)
 	}
@@ -66,7 +70,27 @@ func (s *Subject) checkSource(ctx context.Context, origin, tables *section) (fol
 	if !origin.failed(err, reachRemedy) {
 		s.checkZone(ctx, origin, server)
 	}
-	return folders
+	return folders, streams
+}
+
+// addStreams adds a table to the live outputs that it goes to. One that the config does not fit goes nowhere.
+func addStreams(streams map[string][]*writers.Stream, table *row.Table, route *router.Route) {
+	plan, err := route.Plan(table, nil, nil)
+	if err != nil {
+		return
+	}
+	for _, output := range route.Outputs {
+		stream := &writers.Stream{Source: table.Name, Name: output.Name, Schema: plan.Schema, Shard: -1}
+		if route.SourceColumn() != "" {
+			stream.Shard = row.Find(plan.Schema.Columns, route.SourceColumn())
+		}
+		if output.Kafka {
+			streams["kafka"] = append(streams["kafka"], stream)
+		}
+		if output.Elasticsearch {
+			streams["elasticsearch"] = append(streams["elasticsearch"], stream)
+		}
+	}
 }
 
 func (s *Subject) foldersOf(table row.TableName, route *router.Route) (folders []string) {
@@ -80,6 +104,9 @@ func (s *Subject) foldersOf(table row.TableName, route *router.Route) (folders [
 }
 
 func (s *Subject) checkZone(ctx context.Context, origin *section, server *source.Server) {
+	if s.Config.Calendar.Zone == nil {
+		return
+	}
 	name, err := server.TimeZone(ctx)
 	if origin.failed(err, reachRemedy) {
 		return

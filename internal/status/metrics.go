@@ -89,13 +89,13 @@ var metrics = []metric{
 		}
 	}, "table"),
 	gauge("last_closed_day_timestamp_seconds", "The start of the last closed day.", func(m *Monitor, v *view, emit emit) {
-		if day, err := m.Calendar.Parse(v.LastClosedDay); err == nil {
-			emit(float64(m.Calendar.Start(day).Unix()))
+		if day, err := m.Calendar().Parse(v.LastClosedDay); err == nil {
+			emit(float64(m.Calendar().Start(day).Unix()))
 		}
 	}),
 	gauge("day_overdue_seconds", "Time since the cut of the oldest day that is due and not published.", func(m *Monitor, v *view, emit emit) {
 		if day := m.nextDay(v); day != "" {
-			emit(max(0, v.now.Sub(m.Calendar.Cut(day)).Seconds()))
+			emit(max(0, v.now.Sub(m.Calendar().Cut(day)).Seconds()))
 		}
 	}),
 	gauge("partition_exact", "Of the last closed day: 1 for an exact partition, 0 for an inexact or missing one.", func(_ *Monitor, v *view, emit emit) {

@@ -34,8 +34,9 @@ type Options struct {
 	Instance Instance
 	Version  string
 	// Process names this process as an owner of the lake.
-	Process  string
-	Calendar *calendar.Calendar
+	Process string
+	// Calendar gives the days, whose zone may be learnt only once the lake or the source answers.
+	Calendar func() *calendar.Calendar
 	// Manual is set where no clock closes days.
 	Manual bool
 	// Outputs gives the names under which a table lands in the lake.
@@ -172,11 +173,11 @@ func (m *Monitor) nextDay(v *view) calendar.Day {
 	if m.Manual {
 		return ""
 	}
-	if day, err := m.Calendar.Parse(cmp.Or(v.ClosingDay, v.OpenDay)); err == nil {
+	if day, err := m.Calendar().Parse(cmp.Or(v.ClosingDay, v.OpenDay)); err == nil {
 		return day
 	}
-	if last, err := m.Calendar.Parse(v.LastClosedDay); err == nil {
-		return m.Calendar.Next(last)
+	if last, err := m.Calendar().Parse(v.LastClosedDay); err == nil {
+		return m.Calendar().Next(last)
 	}
 	return ""
 }

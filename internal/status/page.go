@@ -73,17 +73,17 @@ func (m *Monitor) page(v *view) *page {
 }
 
 func (m *Monitor) clock(t time.Time) string {
-	return t.In(m.Calendar.Zone()).Format("2006-01-02 15:04:05 -07:00")
+	return t.In(m.Calendar().Zone()).Format("2006-01-02 15:04:05 -07:00")
 }
 
 // verdict answers whether yesterday is ready, as `daybook wait` would.
 func (m *Monitor) verdict(v *view) verdict {
-	day, subject := m.Calendar.Previous(m.Calendar.At(v.now)), "Yesterday"
+	day, subject := m.Calendar().Previous(m.Calendar().At(v.now)), "Yesterday"
 	if day.Time() != "" {
 		subject = "The last period"
 	}
 	next := m.nextDay(v)
-	switch receipt, cut := v.receipt(string(day)), m.Calendar.Cut(day); {
+	switch receipt, cut := v.receipt(string(day)), m.Calendar().Cut(day); {
 	case !v.listed:
 		return verdict{pending, "Waiting for the lake", "It has not yet said which days it holds."}
 	case m.Manual && v.newest() == nil:
@@ -95,13 +95,13 @@ func (m *Monitor) verdict(v *view) verdict {
 	case next == "":
 		return verdict{pending, "No day is published yet", "The first day is the one in which the first read ends."}
 	case next > day && v.LastClosedDay == "":
-		return verdict{pending, "No day is published yet", fmt.Sprintf("The first is %s, to be cut at %s.", next, m.clock(m.Calendar.Cut(next)))}
+		return verdict{pending, "No day is published yet", fmt.Sprintf("The first is %s, to be cut at %s.", next, m.clock(m.Calendar().Cut(next)))}
 	case v.now.Before(cut) && next >= day:
 		return verdict{pending, subject + " is not due yet", fmt.Sprintf("%s will be cut at %s.", day, m.clock(cut))}
-	case v.now.Sub(m.Calendar.Cut(next)) < closingTime:
+	case v.now.Sub(m.Calendar().Cut(next)) < closingTime:
 		return verdict{pending, subject + " is being published", fmt.Sprintf("%s was due at %s.", day, m.clock(cut))}
 	}
-	return verdict{bad, subject + " is not ready", fmt.Sprintf("%s was due at %s, and has no receipt.", next, m.clock(m.Calendar.Cut(next)))}
+	return verdict{bad, subject + " is not ready", fmt.Sprintf("%s was due at %s, and has no receipt.", next, m.clock(m.Calendar().Cut(next)))}
 }
 
 func (m *Monitor) judge(subject string, receipt *manifest.Receipt) verdict {

@@ -34,7 +34,7 @@ func TestVerdictOnYesterday(t *testing.T) {
 		{60, Report{OpenDay: today, LastClosedDay: yesterday}, receipt(yesterday, true), "Yesterday is ready"},
 	} {
 		now := days.Start(today).Add(time.Duration(c.minutes) * time.Minute)
-		got := NewMonitor(Options{Calendar: days}).verdict(&view{Report: &c.report, now: now, receipts: c.receipts, listed: true})
+		got := NewMonitor(Options{Calendar: func() *calendar.Calendar { return days }}).verdict(&view{Report: &c.report, now: now, receipts: c.receipts, listed: true})
 		if got.Headline != c.want {
 			t.Errorf("at %s with %+v: %q, want %q", now, c.report, got.Headline, c.want)
 		}

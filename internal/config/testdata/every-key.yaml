@@ -20,7 +20,7 @@ lake:
   format: text
   compression: lzo
   timestamps: micros
-  text: {delimiter: "|", null_string: '', special_characters: drop}
+  text: {delimiter: "|", null_string: '', special_characters: drop, tinyint1: boolean}
   first_day: skip
   checkpoint_interval: 90s
   refresh: 10m
@@ -38,6 +38,7 @@ calendar:
   period: 15m
   grace: 5m
   close: manual
+  replica_idle: 1h
 mask_key_file: secrets/mask
 tables:
   - match: order_info
@@ -52,6 +53,7 @@ tables:
     outputs: [lake, kafka]
     as: "all_{table}"
     source_column: shard
+    optional: true
   - {match: order_info, also: true, as: order_info_log, strategy: changelog}
   - match: "*"
     exclude_columns: [passwd]
@@ -75,6 +77,7 @@ elasticsearch:
   password_file: secrets/search
   tls: {}
   documents_per_second: 2000
+  adopt: true
 http: ""
 memory: 1.5GiB
 scratch: spool

@@ -18,7 +18,6 @@ import (
 	"daybook/internal/setup"
 	"daybook/internal/source"
 	"daybook/internal/systemd"
-	"daybook/router"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -95,57 +94,4 @@ func askPassword(user string) (string, error) {
 	defer fmt.Fprintln(os.Stderr)
 	password, err := term.ReadPassword(int(os.Stdin.Fd()))
 	return string(password), err
-}
-
-func (a *app) checkCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "check",
-		Short: "Test the source, the lake and the outputs, and print each problem with its remedy",
-		Long: `Test the source's settings and grants, the config against its tables, the lake, the scratch folder and the
-live outputs. It is safe beside a running service. It exits 2 for a fault, and 0 if there are only warnings.`,
-		Example: "  daybook check\n  sudo daybook check -c /etc/daybook/daybook.yaml",
-		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := a.load(); err != nil {
-				return err
-			}
-			c := a.config
-			return setup.Check(command.Context(), setup.Subject{Config: c, Databases: namedDatabases(c), Store: storeOptions(c, toLook), Outputs: a.outputChecks(),
-				Connect: func(ctx context.Context) (*source.Server, error) {
-					options, err := sourceOptions(&c.Source, a.log)
-					if err != nil {
-						return nil, err
-					}
-					return source.Open(ctx, options)
-				},
-				Router: func(entries []config.Table) *router.Router {
-					return newRouter(&config.Config{Tables: entries, Calendar: c.Calendar}, "")
-				},
-			}, os.Stdout)
-		},
-	}
-}
-
-// outputChecks makes each output on its own, so that a fault in one's secrets hides nothing of the other.
-func (a *app) outputChecks() map[string]func(context.Context) error {
-	checks := map[string]func(context.Context) error{}
-	add := func(name string, alone config.Config) {
-		checks[name] = func(ctx context.Context) error {
-			outputs, err := liveOutputs(&alone, a.log)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = outputs[name].Close() }()
-			return outputs[name].Check(ctx)
-		}
-	}
-	if alone := *a.config; alone.Kafka != nil {
-		alone.Elasticsearch = nil
-		add("kafka", alone)
-	}
-	if alone := *a.config; alone.Elasticsearch != nil {
-		alone.Kafka = nil
-		add("elasticsearch", alone)
-	}
-	return checks
 }
