@@ -57,7 +57,7 @@ func TestDaysTileTime(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	periods := []time.Duration{time.Minute, 15 * time.Minute, 45 * time.Minute, time.Hour, 8 * time.Hour, wholeDay, wholeDay}
 	for _, zone := range []string{"Europe/London", "America/Havana", "America/Sao_Paulo", "America/St_Johns",
-		"Australia/Lord_Howe", "Pacific/Apia", "Pacific/Kwajalein", "Africa/Casablanca", "Antarctica/Troll"} {
+		"Australia/Lord_Howe", "Pacific/Apia", "Pacific/Kwajalein", "Africa/Casablanca", "Antarctica/Troll", "STD6DST,M3.2.0,M11.1.0"} {
 		location, _ := LoadZone(zone)
 		for change := time.Date(1990, 1, 1, 0, 0, 0, 0, location); change.Year() < 2046; {
 			if _, change = change.Add(2 * wholeDay).ZoneBounds(); change.IsZero() {
@@ -155,7 +155,8 @@ func TestNewRefusesOptions(t *testing.T) {
 
 func TestLoadZone(t *testing.T) {
 	for name, hours := range map[string]float64{"Asia/Shanghai": 8, "america/new_york": -5, "utc": 0, "Z": 0, "PRC": 8,
-		"+08:00": 8, "GMT+8": 8, "utc-3:30": -3.5, "+0545": 5.75, "Etc/GMT-8": 8} {
+		"+08:00": 8, "GMT+8": 8, "utc-3:30": -3.5, "+0545": 5.75, "Etc/GMT-8": 8,
+		"right/Asia/Tokyo": 9, "CST6CDT,M3.2.0,M11.1.0": -6, "ACST-9:30ACDT,M10.1.0,M4.1.0/3": 10.5} {
 		zone, err := LoadZone(name)
 		if err != nil {
 			t.Fatal(name, err)
@@ -163,8 +164,11 @@ func TestLoadZone(t *testing.T) {
 		if _, offset := time.Date(2020, 1, 1, 0, 0, 0, 0, zone).Zone(); float64(offset) != hours*3600 {
 			t.Errorf("%s is %d seconds east", name, offset)
 		}
+		if again, err := LoadZone(zone.String()); err != nil || again.String() != zone.String() {
+			t.Errorf("%s does not load again as %s: %v", name, zone, err)
+		}
 	}
-	for _, name := range []string{"", "Local", "SYSTEM", "CST", "+15:00", "8", "Asia/Beijing", "../UTC"} {
+	for _, name := range []string{"", "Local", "SYSTEM", "CST", "+15:00", "8", "Asia/Beijing", "../UTC", "posix/localtime", "CST6CDT,M3.2.0", "a,b"} {
 		if _, err := LoadZone(name); err == nil {
 			t.Errorf("%q was accepted", name)
 		}

@@ -13,17 +13,24 @@ import (
 var (
 	offsetPattern = regexp.MustCompile(`^(?i:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?$`)
 	wordPattern   = regexp.MustCompile(`[a-z]+`)
+	// variantPattern matches the folders in which only some hosts keep a second copy of each zone.
+	variantPattern = regexp.MustCompile(`^(?i:posix|right)/`)
 )
 
-// LoadZone finds a zone by its IANA name or by an offset east of Greenwich, as in +08:00 or GMT+8. It never gives
-// the host's zone, since every machine must cut at the same instant.
+// LoadZone finds a zone by its IANA name, by an offset east of Greenwich, as in +08:00 or GMT+8, or by a POSIX rule
+// with summer time, as in CST6CDT,M3.2.0,M11.1.0. It never gives the host's zone, since every machine must cut at
+// the same instant. The zone's String loads it again.
 func LoadZone(name string) (*time.Location, error) {
 	if m := offsetPattern.FindStringSubmatch(name); m != nil {
 		return fixedZone(m[1], m[2], m[3])
 	}
+	if strings.Contains(name, ",") {
+		return posixZone(name)
+	}
+	name = variantPattern.ReplaceAllString(name, "")
 	lower := strings.ToLower(name)
 	switch lower {
-	case "", "local", "localtime", "system":
+	case "", "local", "localtime", "posixrules", "system":
 		return nil, errors.New("the host's time zone is never used: name one, such as Asia/Shanghai or +08:00")
 	case "z":
 		return time.UTC, nil
