@@ -16,14 +16,16 @@ source:
 lake:
   root: hdfs://localhost:8020/origin_data/gmall
   path: "db/{table}/{day}"
-  # What Sqoop wrote: tabs between fields, \N for NULL, and LZO with its index. A tab or line break
-  # in a value becomes a space, where Sqoop let it shift the columns.
+  # What Sqoop wrote, and so what the Hive tables declare: tabs between fields, \N for NULL, no escapes,
+  # true and false for a TINYINT(1), and LZO with its index. A tab or line break in a value becomes a
+  # space, where Sqoop let it shift the columns.
   format: text
   compression: lzo
-  text: {delimiter: "\t", null_string: '\N', special_characters: space}
-  # LOAD DATA moves the files away, so Hive's user must be able to write in their folders. This lets
-  # any user do so. Better: give lake.root a group that Hive's user is in, and set "0775".
-  dir_mode: "0777"
+  text: {delimiter: "\t", null_string: '\N', special_characters: space, tinyint1: boolean}
+  # LOAD DATA moves the files away, so Hive's user must be able to write in their folders. Before the
+  # first run, give lake.root a group that Hive's user is in:
+  #   hdfs dfs -chgrp -R hive /origin_data/gmall
+  dir_mode: "0775"
   # Use skip if the warehouse already has its history: the first day holds every row of each table.
   first_day: publish
 

@@ -26,8 +26,11 @@ func (o *Options) storage() (string, error) {
 	if len(delimiter) != 1 {
 		return "", fault.Setupf("Hive's text reader splits fields at one byte, and lake.text.delimiter has %d; use one such as \"\\t\" or '\\001'", len(delimiter))
 	}
-	if _, err := strconv.Atoi(delimiter); err == nil {
-		delimiter = strconv.Itoa(int(delimiter[0])) // Hive takes a number for the byte's code
+	// Hive takes a number for a byte's code, which is signed.
+	code := int8(delimiter[0])
+	isDigit := code >= '0' && code <= '9'
+	if isDigit || code < 0 {
+		delimiter = strconv.Itoa(int(code))
 	}
 	properties := fmt.Sprintf("'field.delim'=%s, 'serialization.null.format'=%s", literal(delimiter), literal(o.Text.NullString))
 	if o.Text.Special == "escape" {

@@ -2,6 +2,7 @@ package hive
 
 import (
 	"fmt"
+	"strings"
 
 	"daybook/internal/row"
 )
@@ -12,6 +13,10 @@ const maxDecimalDigits = 38
 // columnType is the type that reads a column's values from the lake's files without loss.
 func (o *Options) columnType(t *row.Type) string {
 	isText := o.Text != nil
+	// Hive undoes escapes only in strings. Under another type, a value that holds the delimiter would read as NULL.
+	if isText && o.Text.Special == "escape" && strings.Contains(o.Text.Alphabet(t), o.Text.Delimiter) {
+		return "string"
+	}
 	switch t.Kind {
 	case row.Int:
 		switch {

@@ -13,6 +13,7 @@ import org.apache.hadoop.hive.serde2.AbstractSerDe;
 import org.apache.hadoop.hive.serde2.objectinspector.*;
 import org.apache.hadoop.hive.common.type.HiveDecimal;
 import org.apache.hadoop.hive.serde2.typeinfo.DecimalTypeInfo;
+import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapred.*;
 import org.apache.hadoop.util.ReflectionUtils;
@@ -86,6 +87,8 @@ public class Reader {
         for (StructField field : columns.getAllStructFieldRefs()) {
           PrimitiveObjectInspector type = (PrimitiveObjectInspector) field.getFieldObjectInspector();
           Object value = type.getPrimitiveJavaObject(columns.getStructFieldData(row, field));
+          // A Java string would not show the bytes that are not UTF-8, which Hive's own type holds.
+          if (value instanceof String) value = ((Text) type.getPrimitiveWritableObject(columns.getStructFieldData(row, field))).copyBytes();
           if (value instanceof HiveDecimal) value = ((HiveDecimal) value).toFormatString(((DecimalTypeInfo) type.getTypeInfo()).scale());
           cells.add(value instanceof byte[] ? ((byte[]) value).clone() : value);
         }

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"daybook/internal/fault"
 	"daybook/writers"
@@ -40,6 +42,10 @@ func newGuard(o Options) (guard, error) {
 	case "escape":
 		if strings.ContainsAny(o.Delimiter+o.LineEnd, `\nr`) {
 			return g, fault.Setupf(`special_characters: escape writes \\, \n and \r, so the delimiter must hold no backslash, n or r`)
+		}
+		lastBackslashes := len(o.NullString) - len(strings.TrimRight(o.NullString, `\`))
+		if lastBackslashes%2 == 1 {
+			return g, fault.Setupf("under special_characters: escape, a null_string that ends in a backslash hides the delimiter after it: choose another")
 		}
 		g.mark(`\`)
 		g.rewrite = escaper(g.marks)
@@ -89,6 +95,20 @@ func escaper(marks [256]bool) func(dst, value []byte, _ bool) ([]byte, bool) {
 		}
 		return dst, false
 	}
+}
+
+// escapeOneMore gives an escaped field another spelling of the same value, by a backslash that it does not need.
+// It returns the field as it is where no character can take one.
+func escapeOneMore(field []byte) []byte {
+	for i := 0; i < len(field); i++ {
+		switch b := field[i]; {
+		case b == '\\':
+			i++
+		case b != 'n' && b != 'r' && utf8.RuneStart(b):
+			return slices.Insert(field, i, '\\')
+		}
+	}
+	return field
 }
 
 // replacer takes separators out of a value: also those that a replacement forms, and an ending that would make the

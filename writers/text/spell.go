@@ -19,44 +19,45 @@ type outcome uint8
 const (
 	exact outcome = iota
 	altered
-	// impossible is a date that does not exist. Nothing was appended.
+	// impossible is a date that does not exist, which readers must take for NULL.
 	impossible
 )
 
-// speller appends row i, which is not NULL.
-type speller func(dst []byte, v *row.Vector, i int) ([]byte, outcome)
+// spelling appends row i, which is not NULL.
+type spelling func(dst []byte, v *row.Vector, i int) ([]byte, outcome)
 
-// nonStringBytes are all that values other than strings are spelled with.
-const nonStringBytes = "0123456789 -:.E abcdef true false NaN Infinity"
+// impossibleMark goes before a date that does not exist. Hive would read a bare 2021-02-29 as 1 March, but it
+// reads NULL for what is no date at all.
+const impossibleMark = "!"
 
-type column struct {
-	name  string
-	spell speller
-	// null is the field of a NULL, and end is what follows each field.
-	null, end string
-	isString  bool
-	// guarded is false where no value can concern the guard.
-	guarded bool
+// Alphabet gives the characters that values of a type are spelled with, or "" for strings, which may hold any.
+func (o *Options) Alphabet(t *row.Type) string {
+	const digits = "0123456789"
+	if o.IsBoolean(t) {
+		return "truefals"
+	}
+	switch t.Kind {
+	case row.Int, row.Year:
+		return digits + "-"
+	case row.Decimal:
+		return digits + "-."
+	case row.Float, row.Double:
+		return digits + "-.E"
+	case row.Date:
+		return digits + "-" + impossibleMark
+	case row.DateTime, row.Timestamp:
+		return digits + "- :." + impossibleMark
+	case row.Time:
+		return digits + "-:."
+	case row.Bit, row.Binary:
+		return digits + "abcdef "
+	}
+	return ""
 }
 
-func (f *fileFormat) column(source *row.Column) (c column, err error) {
-	c = column{name: source.Name, null: f.NullNonString, end: f.Delimiter}
-	switch source.Type.Kind {
-	case row.Text, row.Enum, row.Set, row.JSON:
-		c.null, c.isString = f.NullString, true
-	}
-	if f.Sqoop != nil { // Sqoop encloses and escapes its null strings like any value
-		null, _ := f.guard.rewrite(nil, []byte(c.null), c.isString)
-		c.null = string(null)
-	}
-	c.guarded = f.guard.rewrite != nil && (c.isString || f.guard.concerns([]byte(nonStringBytes)))
-	c.spell, err = f.speller(source.Type)
-	return c, err
-}
-
-func (f *fileFormat) speller(t row.Type) (speller, error) {
+func (o *Options) spelling(t row.Type) (spelling, error) {
 	asMySQL := func(dst []byte, v *row.Vector, i int) ([]byte, outcome) { return row.AppendText(dst, &t, v, i), exact }
-	if f.IsBoolean(&t) {
+	if o.IsBoolean(&t) {
 		return spellBoolean, nil
 	}
 	switch t.Kind {
@@ -84,7 +85,7 @@ func (f *fileFormat) speller(t row.Type) (speller, error) {
 	case row.DateTime:
 		return spellDateTime, nil
 	case row.Timestamp:
-		return f.spellTimestamp, nil
+		return o.spellTimestamp, nil
 	case row.Time:
 		return func(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
 			if v.Ints[i]%1e6 == 0 {
@@ -97,11 +98,11 @@ func (f *fileFormat) speller(t row.Type) (speller, error) {
 			return nil, fmt.Errorf("its character set %q is not supported", t.Charset)
 		}
 		if !row.IsUTF8(t.Charset) {
-			return convertingSpeller(t.Charset), nil
+			return o.converting(t.Charset), nil
 		}
-		return spellUTF8, nil
+		return o.spellUTF8, nil
 	case row.Enum, row.Set, row.JSON:
-		return spellUTF8, nil
+		return o.spellUTF8, nil
 	case row.Binary:
 		return func(dst []byte, v *row.Vector, i int) ([]byte, outcome) { return appendHex(dst, v.Bytes(i)), exact }, nil
 	}
@@ -154,29 +155,44 @@ func withFraction(dst []byte, start int) []byte {
 	return dst
 }
 
-func exists(c row.Civil) bool {
-	return c.Month >= 1 && c.Month <= 12 && c.Day >= 1 && c.Day <= 28 || c.Valid()
+func outcomeOf(c row.Civil) outcome {
+	if c.Valid() {
+		return exact
+	}
+	return impossible
 }
 
 func spellDate(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
-	if c := row.Unpack(v.Ints[i]); exists(c) {
-		return row.AppendDate(dst, c), exact
-	}
-	return dst, impossible
+	c := row.Unpack(v.Ints[i])
+	return row.AppendDate(dst, c), outcomeOf(c)
 }
 
 func spellDateTime(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
-	if c := row.Unpack(v.Ints[i]); exists(c) {
-		return appendDateTime(dst, c), exact
-	}
-	return dst, impossible
+	c := row.Unpack(v.Ints[i])
+	return appendDateTime(dst, c), outcomeOf(c)
 }
 
-func (f *fileFormat) spellTimestamp(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
+func (o *Options) spellTimestamp(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
 	if v.Ints[i] == 0 {
-		return dst, impossible
+		return appendDateTime(dst, row.Civil{}), impossible
 	}
-	return appendDateTime(dst, row.CivilOf(time.UnixMicro(v.Ints[i]).In(f.Zone))), exact
+	instant := time.UnixMicro(v.Ints[i]).In(o.Zone)
+	if o.keepsValuesApart() && isSecondPass(instant) {
+		// No other value has nine digits in its fraction, and readers take them for the same reading.
+		return append(row.AppendDateTime(dst, row.CivilOf(instant), 6), "000"...), exact
+	}
+	return appendDateTime(dst, row.CivilOf(instant)), exact
+}
+
+// isSecondPass reports whether the clocks have shown the same reading before, and were then set back.
+func isSecondPass(instant time.Time) bool {
+	_, offset := instant.Zone()
+	_, dayBefore := instant.Add(-24 * time.Hour).Zone()
+	if dayBefore <= offset {
+		return false
+	}
+	_, atFirstPass := instant.Add(-time.Duration(dayBefore-offset) * time.Second).Zone()
+	return atFirstPass == dayBefore
 }
 
 // appendDateTime gives the fraction at least one digit, and no more than it needs.
@@ -187,22 +203,24 @@ func appendDateTime(dst []byte, c row.Civil) []byte {
 	return bytes.TrimRight(row.AppendDateTime(dst, c, 6), "0")
 }
 
-func spellUTF8(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
-	return validated(append(dst, v.Bytes(i)...), len(dst))
+func (o *Options) spellUTF8(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
+	return o.validated(append(dst, v.Bytes(i)...), len(dst))
 }
 
-func validated(dst []byte, start int) ([]byte, outcome) {
-	if utf8.Valid(dst[start:]) {
+// validated deals with bytes that are not UTF-8, such as a lone surrogate, which MySQL stores and gives back. The
+// strings of Hive and Spark hold them too.
+func (o *Options) validated(dst []byte, start int) ([]byte, outcome) {
+	if o.keepsValuesApart() || utf8.Valid(dst[start:]) {
 		return dst, exact
 	}
 	return append(dst[:start], bytes.ToValidUTF8(dst[start:], []byte(string(utf8.RuneError)))...), altered
 }
 
-func convertingSpeller(charset string) speller {
+func (o *Options) converting(charset string) spelling {
 	questionMark := []byte("?")
 	return func(dst []byte, v *row.Vector, i int) ([]byte, outcome) {
 		start, stored := len(dst), v.Bytes(i)
-		dst, result := validated(row.AppendUTF8(dst, charset, stored), start)
+		dst, result := o.validated(row.AppendUTF8(dst, charset, stored), start)
 		if marks := bytes.Count(dst[start:], questionMark); marks > 0 && marks > bytes.Count(stored, questionMark) {
 			return dst, altered // a code that stands for no character
 		}

@@ -31,42 +31,41 @@ type Options struct {
 	TinyIntAsNumber bool
 }
 
+// keepsValuesApart reports whether two values that MySQL shows differently, or a value and NULL, get different
+// spellings even where Hive reads them alike. That is so when neither option merges values. Other options keep
+// Sqoop's spellings.
+func (o *Options) keepsValuesApart() bool {
+	return o.Sqoop == nil && o.Special == "escape" && o.TinyIntAsNumber
+}
+
 // flushBytes is how much text is gathered for one write.
 const flushBytes = 128 << 10
 
 type fileFormat struct {
 	Options
 	codec codec
-	guard guard
 }
 
 // NewFormat checks the options.
 func NewFormat(o Options) (writers.Format, error) {
-	o.Delimiter, o.LineEnd, o.Zone = cmp.Or(o.Delimiter, "\t"), cmp.Or(o.LineEnd, "\n"), cmp.Or(o.Zone, time.UTC)
 	codec, known := codecs[cmp.Or(o.Compression, "none")]
 	if !known {
 		return nil, fault.Setupf("text has no compression %q: use none, gzip, lzo, deflate or snappy", o.Compression)
 	}
-	guard, err := newGuard(o)
-	if err != nil {
+	if _, err := NewSpeller(o, nil); err != nil {
 		return nil, err
 	}
-	return &fileFormat{o, codec, guard}, nil
+	return &fileFormat{o, codec}, nil
 }
 
 func (f *fileFormat) Extension() string { return f.codec.extension }
 
 func (f *fileFormat) New(w io.Writer, columns []row.Column) (writers.Encoder, error) {
-	e := &encoder{file: countingWriter{to: w}, guard: &f.guard, columns: make([]column, len(columns))}
-	for i := range columns {
-		var err error
-		if e.columns[i], err = f.column(&columns[i]); err != nil {
-			return nil, fault.Setupf("column %q cannot be written as text: %w; leave it out", columns[i].Name, err)
-		}
-		if i == len(columns)-1 {
-			e.columns[i].end = f.LineEnd
-		}
+	speller, err := NewSpeller(f.Options, columns)
+	if err != nil {
+		return nil, err
 	}
+	e := &encoder{Speller: speller, file: countingWriter{to: w}}
 	e.compressor = f.codec.open(&e.file)
 	if indexed, ok := e.compressor.(*lzo.Writer); ok {
 		return indexedEncoder{e, indexed}, nil
@@ -75,21 +74,21 @@ func (f *fileFormat) New(w io.Writer, columns []row.Column) (writers.Encoder, er
 }
 
 type encoder struct {
+	*Speller
 	file       countingWriter
 	compressor io.WriteCloser
-	guard      *guard
-	columns    []column
-	// text is not yet written, and value is room for the guard to work in.
-	text, value []byte
-	altered     int64
+	// text is not yet written.
+	text []byte
 }
 
 func (e *encoder) Write(b *row.Batch) error {
 	for i := range b.Len() {
 		for j := range e.columns {
-			if err := e.field(&e.columns[j], &b.Columns[j], i); err != nil {
+			text, err := e.AppendField(e.text, b, j, i)
+			if err != nil {
 				return err
 			}
+			e.text = append(text, e.columns[j].end...)
 		}
 		if len(e.text) >= flushBytes {
 			if err := e.flush(); err != nil {
@@ -100,41 +99,13 @@ func (e *encoder) Write(b *row.Batch) error {
 	return nil
 }
 
-func (e *encoder) field(c *column, v *row.Vector, i int) error {
-	if v.Nulls[i] {
-		e.text = append(append(e.text, c.null...), c.end...)
-		return nil
-	}
-	start := len(e.text)
-	text, result := c.spell(e.text, v, i)
-	switch {
-	case result == impossible:
-		text = append(text, c.null...)
-	case c.guarded && e.guard.concerns(text[start:]):
-		e.value = append(e.value[:0], text[start:]...)
-		var changed bool
-		if text, changed = e.guard.rewrite(text[:start], e.value, c.isString); changed {
-			if e.guard.fails {
-				return refusal(c.name)
-			}
-			result = altered
-		}
-	}
-	if result != exact || string(text[start:]) == c.null {
-		e.altered++
-	}
-	e.text = append(text, c.end...)
-	return nil
-}
-
 func (e *encoder) flush() error {
 	_, err := e.compressor.Write(e.text)
 	e.text = e.text[:0]
 	return err
 }
 
-func (e *encoder) Size() int64    { return e.file.size + int64(len(e.text)) }
-func (e *encoder) Altered() int64 { return e.altered }
+func (e *encoder) Size() int64 { return e.file.size + int64(len(e.text)) }
 
 func (e *encoder) Close() error {
 	if err := e.flush(); err != nil {

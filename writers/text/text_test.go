@@ -125,7 +125,8 @@ func TestSqoopsEnclosingAndEscaping(t *testing.T) {
 }
 
 func TestOptionsThatCannotWorkAreRefused(t *testing.T) {
-	for _, o := range []Options{{Compression: "bzip2"}, {Special: "quote"}, {Delimiter: " "}, {Delimiter: `\`, Special: "escape"}} {
+	for _, o := range []Options{{Compression: "bzip2"}, {Special: "quote"}, {Delimiter: " "}, {Delimiter: `\`, Special: "escape"},
+		{NullString: `\`, Special: "escape"}} {
 		if _, err := NewFormat(o); fault.CodeOf(err) != fault.Setup {
 			t.Errorf("%+v gives %v", o, err)
 		}
@@ -169,5 +170,26 @@ func BenchmarkWrite(b *testing.B) {
 			}
 			pqtest.Measure(b, batch, func() error { return encoder.Write(batch) })
 		})
+	}
+}
+
+func TestAStringNeverLooksLikeNullUnlessItIsCounted(t *testing.T) {
+	for _, c := range []struct {
+		null, value, want string
+		altered           int64
+	}{
+		{`\N`, `\N`, `\\N`, 0},
+		{"null", "null", `n\ull`, 0},
+		{"空", "空", `\空`, 0},
+		{`\\a`, `\a`, `\\\a`, 0},
+		{"nr", "nr", "nr", 1},
+		{"", "", "", 1},
+		{"7", "a", "a", 1},
+	} {
+		got, altered, err := write(t, Options{Special: "escape", TinyIntAsNumber: true, NullString: c.null, NullNonString: c.null}, c.value)
+		field, _, _ := strings.Cut(got, "\t")
+		if field != c.want || altered != c.altered || err != nil {
+			t.Errorf("%q beside the null string %q gives %q with %d altered (%v)", c.value, c.null, got, altered, err)
+		}
 	}
 }

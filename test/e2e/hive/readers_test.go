@@ -50,8 +50,8 @@ tables:
 // formats are by the name of their database in Hive.
 var formats = map[string]string{
 	"parquet": "{format: parquet}",
-	"lzo":     "{format: text, compression: lzo, text: {special_characters: escape}}",
-	"gzip":    `{format: text, compression: gzip, text: {delimiter: ",", null_string: "it's; nil", special_characters: escape}}`,
+	"lzo":     "{format: text, compression: lzo}",
+	"gzip":    `{format: text, compression: gzip, text: {delimiter: ",", null_string: "it's; nil", tinyint1: boolean}}`,
 }
 
 func TestHiveAndSparkReadMySQLsValuesThroughTheDDL(t *testing.T) {
@@ -68,12 +68,15 @@ func TestHiveAndSparkReadMySQLsValuesThroughTheDDL(t *testing.T) {
 
 	want := map[string]oracle.Table{}
 	for format := range formats {
-		want[format+".kinds"] = s.kinds(format != "parquet")
+		want[format+".kinds"] = s.kinds(format)
 		want[format+".odd_name__"], want[format+".quiet"], want[format+".many"] = s.selected("Odd name%'"), s.selected("quiet"), s.selected("many")
 		number, no := func(n string) oracle.Value { return oracle.Value{Kind: oracle.Number, Text: n} }, oracle.Value{Kind: oracle.Boolean, Text: "false"}
 		want[format+".merged"] = oracle.Table{Columns: []string{"id", "n", "extra", "_deleted"}, Rows: []oracle.Row{
 			{number("1"), number("1"), {}, no}, {number("2"), number("5000000000"), {Kind: oracle.String, Text: "x"}, no}}}
 	}
+	alikeDDL, alike := valuesThatLookAlike(t)
+	ddl += alikeDDL
+	maps.Copy(want, alike)
 	tables := hive.Read(t, ddl)
 	for name := range want {
 		if tables[name] == nil {
@@ -111,6 +114,9 @@ func TestHiveAndSparkReadMySQLsValuesThroughTheDDL(t *testing.T) {
 		loaded.Name, want["lzo.loaded"] = "lzo.loaded", want["lzo.many"]
 		asked := []*hive.Table{&loaded, tables["lzo.quiet"], tables["parquet.quiet"], tables["parquet.merged"], tables["parquet.odd_name__"],
 			tables["gzip.odd_name__"], tables["parquet.kinds"], tables["lzo.kinds"], tables["gzip.kinds"]}
+		for name := range alike {
+			asked = append(asked, tables[name])
+		}
 		// `daybook import` has two more codecs, which the Hadoop in Spark reads.
 		for _, codec := range []string{"snappy", "deflate"} {
 			table := *tables["lzo.many"]
@@ -130,15 +136,15 @@ func TestHiveAndSparkReadMySQLsValuesThroughTheDDL(t *testing.T) {
 }
 
 // kinds is what MySQL holds, in the types that a format gives it.
-func (s *site) kinds(asText bool) oracle.Table {
+func (s *site) kinds(format string) oracle.Table {
 	shanghai, err := time.LoadLocation("Asia/Shanghai")
 	must(s.t, err)
 	table := oracle.Select(s.t, s.server.DB, oracle.Query{Database: s.database, Table: "kinds", Zone: shanghai})
 	for _, values := range table.Rows {
 		for i, v := range values {
 			switch name := table.Columns[i]; {
-			case !asText || v.Kind == oracle.Null:
-			case name == "flag":
+			case format == "parquet" || v.Kind == oracle.Null:
+			case name == "flag" && format == "gzip":
 				values[i] = oracle.Value{Kind: oracle.Boolean, Text: strconv.FormatBool(v.Text == "1")}
 			case name == "bits":
 				n, _ := strconv.Atoi(v.Text)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os/user"
 	"slices"
 	"strings"
 	"testing"
@@ -28,7 +29,7 @@ func TestTextHasSqoopsSpellings(t *testing.T) {
 	insert := "SET time_zone = '+08:00'; INSERT INTO t VALUES (%d, " + strings.Join(values, ", ") + ");"
 	s := newSite(t, daybooktest.Local,
 		"CREATE TABLE t (id INT PRIMARY KEY, "+strings.Join(columns, ", ")+") CHARSET utf8mb4;"+fmt.Sprintf(insert, 1),
-		"{lake: {format: text}, calendar: {timezone: Asia/Shanghai}}")
+		"{lake: {format: text, text: {special_characters: space, tinyint1: boolean}}, calendar: {timezone: Asia/Shanghai}}")
 	// From 8.0.19 on, MySQL drops the width of an unsigned TINYINT, which leaves it a number.
 	var kept bool
 	must(t, s.server.DB.QueryRow("SELECT COUNT(*) > 0 FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_TYPE = 'tinyint(1) unsigned'",
@@ -77,7 +78,7 @@ func TestAValueThatFailsStopsOnlyItsTable(t *testing.T) {
 	}
 }
 
-func TestGmallsFilesAreLzoThatAnotherUserCanMove(t *testing.T) {
+func TestGmallsFilesAreLzoThatOnlyHivesGroupCanMove(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, daybooktest.HDFS, "", "{}")
 	shop, err := gmall.Open(t.Context(), s.server.DB, s.database, 1)
@@ -87,14 +88,25 @@ func TestGmallsFilesAreLzoThatAnotherUserCanMove(t *testing.T) {
 	s.ConfigureYAML(t, settings)
 	_, err = shop.Trade(t.Context(), 5)
 	must(t, err)
-	s.Run(t, "sync", day1)
-	s.Run(t, "sync", day2)
 
 	root, err := url.Parse(s.Root)
 	must(t, err)
-	asHive, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{root.Host}, User: "hive"})
+	as := func(name string) *hdfs.Client {
+		client, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{root.Host}, User: name})
+		must(t, err)
+		t.Cleanup(func() { _ = client.Close() })
+		return client
+	}
+	me, err := user.Current()
 	must(t, err)
-	defer func() { _ = asHive.Close() }()
+	// The NameNode takes groups from its host, and every host has the user and the group "daemon".
+	asOwner, asHive := as(me.Username), as("daemon")
+	must(t, asOwner.MkdirAll(root.Path, 0o775))
+	must(t, asOwner.Chmod(root.Path, 0o775))
+	must(t, asOwner.Chown(root.Path, me.Username, "daemon"))
+	s.Run(t, "sync", day1)
+	s.Run(t, "sync", day2)
+
 	must(t, asHive.Mkdir(root.Path+"/warehouse", 0o755))
 	for day, rows := range map[string]int{day1: len(s.selected("order_detail").Rows), day2: 0} {
 		folder := "/db/order_detail/" + day
@@ -112,7 +124,7 @@ func TestGmallsFilesAreLzoThatAnotherUserCanMove(t *testing.T) {
 		must(t, asHive.Rename(root.Path+folder, root.Path+"/warehouse/"+day))
 	}
 
-	s.ConfigureYAML(t, `lake: {file_mode: "0664", dir_mode: "0775"}`)
+	s.ConfigureYAML(t, `lake: {file_mode: "0664"}`)
 	s.Run(t, "rebuild", day1, "order_detail")
 	folder := root.Path + "/db/order_detail/" + day1
 	for name, want := range map[string]fs.FileMode{"": 0o775, "/_SUCCESS": 0o664, "/part-00000.lzo": 0o664, "/part-00000.lzo.index": 0o664} {
@@ -122,7 +134,7 @@ func TestGmallsFilesAreLzoThatAnotherUserCanMove(t *testing.T) {
 			t.Errorf("%s has mode %o, want %o", folder+name, info.Mode().Perm(), want)
 		}
 	}
-	if err := asHive.Rename(folder+"/part-00000.lzo", root.Path+"/warehouse/again"); !errors.Is(err, fs.ErrPermission) {
-		t.Errorf("a user outside the group moves a file: %v", err)
+	if err := as("stranger").Remove(folder + "/part-00000.lzo"); !errors.Is(err, fs.ErrPermission) {
+		t.Errorf("a user outside the group removes a file: %v", err)
 	}
 }
