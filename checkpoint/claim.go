@@ -50,7 +50,7 @@ func (l *Lake) epochs(ctx context.Context) ([]epoch, error) {
 var errRival = errors.New("another process is claiming the lake")
 
 // Claim makes this process the owner, fences all earlier ones and adopts what they had staged. It fails with
-// ErrHeld while a live process owns the lake. Read the checkpoint only afterwards.
+// ErrHeld while a live process owns the lake, and with a fault.Setup where the lake is another user's. Read the checkpoint only afterwards.
 func (l *Lake) Claim(ctx context.Context, options ClaimOptions) (*Owner, error) {
 	if err := checkElement("an instance", strings.TrimPrefix(l.dir, instancesDir+"/")); err != nil {
 		return nil, fault.With(fault.Setup, err)
@@ -89,13 +89,16 @@ func (l *Lake) tryClaim(ctx context.Context, options ClaimOptions) (*Owner, erro
 	number := marker.Epoch + 1
 	if len(epochs) > 0 {
 		number = max(number, epochs[len(epochs)-1].number+1)
-	} else if err := l.store.MkdirAll(ctx, l.path(epochsDir)); err != nil {
+	} else if err := l.makeFolders(ctx); err != nil {
 		return nil, err
 	}
 	mine := epoch{number, fmt.Sprintf("%d-%016x", number, rand.Uint64())}
 	o := &Owner{
 		lake: l, epoch: mine, dir: l.path(epochsDir, mine.folder), options: options, now: time.Now,
 		leasing: make(chan struct{}, 1), summaries: map[int64]*summary{}, files: map[string]bool{},
+	}
+	if err := o.enter(ctx); err != nil {
+		return nil, err
 	}
 	older, err := o.stand(ctx)
 	if err != nil {
@@ -110,12 +113,27 @@ func (l *Lake) tryClaim(ctx context.Context, options ClaimOptions) (*Owner, erro
 	return o, nil
 }
 
+// enter makes the epoch's folder, and closes the instance's to other users.
+func (o *Owner) enter(ctx context.Context) error {
+	if err := o.lake.readable.Mkdir(ctx, o.dir); err != nil {
+		return o.lake.explainDenied(ctx, err)
+	}
+	user, err := o.lake.checkMaker(ctx, o.dir)
+	if err == nil {
+		err = o.lake.secure(ctx, user)
+	}
+	if fault.CodeOf(err) == fault.Setup {
+		return cmp.Or(o.lake.store.RemoveAll(ctx, o.dir), err)
+	}
+	if err == nil {
+		err = o.lake.private.Mkdir(ctx, o.path(transitDir))
+	}
+	return o.orFenced(ctx, err)
+}
+
 // stand shows this claimant to others and only then looks for them, so of any two, at least one sees the other.
 // It wins if all the others are older and dead, and gives those. A winner's folder is moved only by a higher winner.
 func (o *Owner) stand(ctx context.Context) ([]epoch, error) {
-	if err := o.lake.store.Mkdir(ctx, o.dir); err != nil {
-		return nil, err
-	}
 	if err := o.renew(ctx); err != nil {
 		return nil, err
 	}
@@ -140,7 +158,7 @@ func (o *Owner) takeOver(ctx context.Context, older []epoch) error {
 	if len(older) == 0 {
 		return o.checkFence(ctx)
 	}
-	if err := o.lake.store.Mkdir(ctx, o.path(olderDir)); err != nil {
+	if err := o.lake.private.Mkdir(ctx, o.path(olderDir)); err != nil {
 		return o.orFenced(ctx, err)
 	}
 	var waiting []string

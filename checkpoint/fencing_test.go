@@ -115,7 +115,7 @@ func wantClosed(t *testing.T, s store.Store, lastDay int64) {
 		t.Errorf("at day %d the state is %q, and the checkpoints name %q", seq, got, named)
 	}
 	for name := range storetest.Tree(t, s, lake.path(epochsDir)) {
-		if _, inner, _ := strings.Cut(name, "/"); inner != leaseFile && inner != "staged/" {
+		if _, inner, _ := strings.Cut(name, "/"); inner != leaseFile && inner != stagedDir+"/" && inner != transitDir+"/" {
 			t.Errorf("%s is left among the epochs", name)
 		}
 	}
@@ -266,8 +266,17 @@ func TestEachOperationIsRetried(t *testing.T) {
 // Two claimants are frozen in mid-takeover, and the older wakes first. It must not find the staged work gone
 // while it can still commit.
 func TestAnOwnerWakesInMidTakeover(t *testing.T) {
-	for first := 9; first <= 15; first += 2 {
-		for second := 8; second <= 30; second++ {
+	// A claimant stands from its first Put on, which is that of its lease.
+	stands, counter := 0, storetest.Wrap(interruptedLake(t, storetest.Local(t)))
+	counter.Intercept(func(operation storetest.Operation) storetest.When {
+		if stands == 0 && operation.Kind == "Put" {
+			stands = operation.Number
+		}
+		return storetest.Never
+	})
+	claim(t, counter, stale)
+	for first := stands + 2; first <= stands+8; first += 2 {
+		for second := stands + 1; second <= stands+23; second++ {
 			t.Run(fmt.Sprint(first, "-", second), func(t *testing.T) {
 				t.Parallel()
 				s := interruptedLake(t, storetest.Local(t))
@@ -291,7 +300,7 @@ func TestSeveralOwnersFreezeAndWakeInAnyOrder(t *testing.T) {
 			s := interruptedLake(t, storetest.Local(t))
 			var wakes []func() error
 			for range 4 {
-				wakes = append(wakes, frozenShift(t, s, 3, 1+random.IntN(45), random.IntN(2) == 0))
+				wakes = append(wakes, frozenShift(t, s, 3, 1+random.IntN(55), random.IntN(2) == 0))
 			}
 			for _, i := range random.Perm(len(wakes)) {
 				if err := wakes[i](); err != nil && !errors.Is(err, ErrFenced) {

@@ -50,7 +50,10 @@ func wantSetup(t testing.TB, err error, mentions ...string) {
 func wantNames(t testing.TB, s store.Store, dir string, want ...string) {
 	t.Helper()
 	slices.Sort(want)
-	if got := slices.Sorted(maps.Keys(storetest.Tree(t, s, dir))); !slices.Equal(got, want) {
+	tree := storetest.Tree(t, s, dir)
+	// Every epoch has this folder, and it is listed only while it is empty.
+	maps.DeleteFunc(tree, func(name, _ string) bool { return strings.HasSuffix(name, transitDir+"/") })
+	if got := slices.Sorted(maps.Keys(tree)); !slices.Equal(got, want) {
 		t.Errorf("%s holds %q, want %q", dir, got, want)
 	}
 }

@@ -3,12 +3,15 @@
 //	_daybook/<name>/
 //	    checkpoints/<id>.json    the commits
 //	    newest.json              the newest id, so that a lost checkpoint is noticed
+//	    exit.json                why the service last ended
 //	    state/                   the files that checkpoints name
 //	    receipts/<day>.json
 //	    epochs/<number>-<tag>/   the owner's lease, staged work and requests
 //
 // An owner changes anything outside its epoch's folder only by a rename into or out of that folder. Its successor
 // moves the folder away, and from then on each of those renames fails.
+//
+// Only the user who owns the instance's folder can change any of it, or read the parts that hold rows.
 package checkpoint
 
 import (
@@ -37,6 +40,7 @@ const (
 	instancesDir   = "_daybook"
 	checkpointsDir = "checkpoints"
 	markerFile     = "newest.json"
+	exitFile       = "exit.json"
 	stateDir       = "state"
 	receiptsDir    = "receipts"
 	epochsDir      = "epochs"
@@ -44,13 +48,15 @@ const (
 
 // Lake is one instance's folder. Its methods are what anyone may do without owning it.
 type Lake struct {
-	store store.Store
-	dir   string
+	// store makes files and folders with the configured modes, which are for what is published. What readable makes,
+	// others can at most read. What private makes, they cannot.
+	store, readable, private store.Store
+	dir                      string
 }
 
 // NewLake gives the instance of that name, which must be one element of a path.
 func NewLake(s store.Store, name string) *Lake {
-	return &Lake{store: s, dir: instancesDir + "/" + name}
+	return &Lake{store: s, readable: s.Withholding(othersWrite), private: s.Withholding(othersAll), dir: instancesDir + "/" + name}
 }
 
 // path does not clean its result, so that the store refuses a name that climbs out of the folder.
@@ -58,7 +64,8 @@ func (l *Lake) path(elements ...string) string { return l.dir + "/" + strings.Jo
 
 // Open opens a file by its name relative to the instance's folder.
 func (l *Lake) Open(ctx context.Context, name string) (store.File, error) {
-	return l.store.Open(ctx, l.path(name))
+	file, err := l.store.Open(ctx, l.path(name))
+	return file, l.explainDenied(ctx, err)
 }
 
 // Path is where a file of the instance's folder is, relative to the root.

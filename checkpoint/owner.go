@@ -15,12 +15,14 @@ import (
 	"time"
 )
 
-// What an epoch's folder holds, besides files on their way in or out.
+// What an epoch's folder holds. All but the lease is private.
 const (
 	leaseFile   = "lease.json"
 	stagedDir   = "staged"
 	requestsDir = "requests"
 	olderDir    = "older"
+	// transitDir holds the files that are on their way in or out.
+	transitDir = "transit"
 )
 
 // Owner is the one process that may change an instance's folder. It is safe for concurrent use. Once it has been
@@ -55,7 +57,9 @@ func (o *Owner) Epoch() int64 { return o.epoch.number }
 
 func (o *Owner) path(elements ...string) string { return o.dir + "/" + strings.Join(elements, "/") }
 
-func (o *Owner) newTemporary() string { return o.path("tmp-" + strconv.FormatInt(o.serial.Add(1), 10)) }
+func (o *Owner) newTemporary() string {
+	return o.path(transitDir, strconv.FormatInt(o.serial.Add(1), 10))
+}
 
 // checkFence gives nil only if the epoch's folder has been in place all along: once moved, it never comes back.
 func (o *Owner) checkFence(ctx context.Context) error {
@@ -85,7 +89,7 @@ func (o *Owner) unlessGone(ctx context.Context, err error) error {
 // write makes or replaces a file atomically.
 func (o *Owner) write(ctx context.Context, name string, content *io.SectionReader) error {
 	temporary := o.newTemporary()
-	err := o.lake.store.Put(ctx, temporary, content)
+	err := o.lake.makerOf(name).Put(ctx, temporary, content)
 	if errors.Is(err, fs.ErrExist) { // no one else uses the name, so it was made by an attempt whose reply was lost
 		if err := o.lake.store.RemoveAll(ctx, temporary); err != nil {
 			o.noteLitter(temporary)
@@ -105,6 +109,9 @@ func (o *Owner) write(ctx context.Context, name string, content *io.SectionReade
 // moveOut renames something of the epoch's folder to name. It makes the parent only if that proves to be missing,
 // which costs nothing in the usual case and copes with folders that others remove.
 func (o *Owner) moveOut(ctx context.Context, from, name string) error {
+	if err := o.protectStaged(ctx, from, name); err != nil {
+		return err
+	}
 	err := o.lake.store.Rename(ctx, from, name)
 	for attempt := 0; attempt < 3 && errors.Is(err, fs.ErrNotExist); attempt++ {
 		if _, err := o.lake.store.Stat(ctx, from); err != nil {
@@ -122,13 +129,15 @@ func (o *Owner) makeFolder(ctx context.Context, dir string) error {
 	if dir == o.dir {
 		return o.checkFence(ctx)
 	}
-	if !strings.HasPrefix(dir, o.dir+"/") {
-		return o.lake.store.MkdirAll(ctx, dir)
+	if !isBelow(dir, o.lake.dir) {
+		return o.lake.makerOf(dir).MkdirAll(ctx, dir)
 	}
-	err := o.lake.store.Mkdir(ctx, dir)
+	// Each level is made on its own, since each has its own permissions.
+	maker := o.lake.makerOf(dir)
+	err := maker.Mkdir(ctx, dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = o.makeFolder(ctx, path.Dir(dir)); err == nil {
-			err = o.lake.store.Mkdir(ctx, dir)
+			err = maker.Mkdir(ctx, dir)
 		}
 	}
 	return err
@@ -140,7 +149,7 @@ func (o *Owner) remove(ctx context.Context, names []string) error {
 		return nil
 	}
 	trash := o.newTemporary()
-	err := o.orFenced(ctx, o.lake.store.Mkdir(ctx, trash))
+	err := o.orFenced(ctx, o.lake.private.Mkdir(ctx, trash))
 	for i := 0; err == nil && i < len(names); i++ {
 		err = o.unlessGone(ctx, o.lake.store.Rename(ctx, names[i], trash+"/"+strconv.Itoa(i)))
 	}

@@ -55,8 +55,12 @@ const (
 )
 
 // Ask leaves the live owner a request and waits for its answer. It fails with ErrNoOwner if there is no owner
-// that takes requests, or if it goes away first.
+// that takes requests, or if it goes away first. Another user than the lake's is refused with a fault.Setup.
 func (l *Lake) Ask(ctx context.Context, request Request) (Answer, error) {
+	// A superuser could leave a request that the owner cannot read, so permissions alone do not settle it.
+	if err := l.CheckUser(ctx); err != nil {
+		return Answer{}, err
+	}
 	lease, err := l.Holder(ctx)
 	if err != nil {
 		return Answer{}, err
@@ -69,7 +73,7 @@ func (l *Lake) Ask(ctx context.Context, request Request) (Answer, error) {
 	name := dir + "/" + request.ID
 	defer l.withdraw(ctx, name)
 	var answer Answer
-	if err = l.store.Mkdir(ctx, dir); err == nil {
+	if err = l.private.Mkdir(ctx, dir); err == nil {
 		answer, err = l.await(ctx, lease.folder, name, request)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -120,7 +124,7 @@ func (l *Lake) post(ctx context.Context, name string, request Request) error {
 	}
 	for {
 		temporary := fmt.Sprintf("%s.%08x.tmp", name, rand.Uint32())
-		if err := l.store.Put(ctx, temporary, store.Bytes(encoded)); err == nil {
+		if err := l.private.Put(ctx, temporary, store.Bytes(encoded)); err == nil {
 			return l.store.Rename(ctx, temporary, name+requestSuffix)
 		} else if !errors.Is(err, fs.ErrExist) {
 			return err

@@ -39,6 +39,10 @@ func (s *Subject) checkLake(ctx context.Context, lake *section, folders []string
 	}
 	lake.summary = options.Root + " can be written"
 	instance, tried := checkpoint.NewLake(files, s.Config.Name), map[string]bool{}
+	if lake.failed(instance.CheckUser(ctx), remedy) {
+		return false
+	}
+	warnOfOpenRoot(ctx, files, lake)
 	for _, folder := range append([]string{path.Clean(instance.Path("."))}, folders...) {
 		// A folder that is missing will be made in the nearest one that is not.
 		for ; folder != "." && !tried[folder]; folder = path.Dir(folder) {
@@ -55,10 +59,19 @@ func (s *Subject) checkLake(ctx context.Context, lake *section, folders []string
 	return !lake.failed(err, remedy) && holder != nil
 }
 
+// warnOfOpenRoot is for a root of another user's. The service makes one of its own sticky.
+func warnOfOpenRoot(ctx context.Context, files store.Store, lake *section) {
+	root, err := files.Stat(ctx, ".")
+	location := files.Locate(".")
+	if err == nil && root.LetsOthersReplace() && location.OwnerName(root.Owner) != location.User {
+		lake.warn("other users can write in "+location.String()+", and so can move _daybook away", "run "+location.ChmodCommand("+t"))
+	}
+}
+
 // probe writes, renames and removes a file, in a folder that Hive and Spark ignore.
 func probe(ctx context.Context, files store.Store, parent string) error {
 	folder := path.Join(parent, ".daybook-check-"+rand.Text())
-	if err := files.Mkdir(ctx, folder); err != nil {
+	if err := files.Withholding(0o077).Mkdir(ctx, folder); err != nil {
 		return err
 	}
 	err := files.Put(ctx, folder+"/written", store.Bytes([]byte("daybook check\n")))

@@ -9,11 +9,13 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"path"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"daybook/internal/fault"
 	"daybook/internal/store"
 	"daybook/internal/store/storetest"
 )
@@ -252,4 +254,89 @@ func TestACancelledCallDoesNothing(t *testing.T) {
 		wantError(t, "put", s.Put(ctx, "file", text("x")), context.Canceled)
 		wantTree(t, s, map[string]string{})
 	})
+}
+
+func TestWithheldPermissionsAndChmod(t *testing.T) {
+	roots := map[string]func(testing.TB) string{"local": testing.TB.TempDir, "hdfs": storetest.HDFSRoot}
+	for name, root := range roots {
+		t.Run(name, func(t *testing.T) {
+			ctx := t.Context()
+			s := storetest.Open(t, store.Options{Root: root(t), FileMode: 0o666, DirMode: 0o777})
+			must(t, s.Withholding(0o022).MkdirAll(ctx, "a/b"))
+			must(t, s.Withholding(0o077).Put(ctx, "a/private", text("x")))
+			must(t, s.Put(ctx, "a/open", text("x")))
+			must(t, s.Mkdir(ctx, "sticky"))
+			must(t, s.Chmod(ctx, "sticky", fs.ModeSticky|0o770))
+			for name, want := range map[string]fs.FileMode{
+				"a": fs.ModeDir | 0o755, "a/b": fs.ModeDir | 0o755, "a/private": 0o600, "a/open": 0o666, "sticky": fs.ModeDir | fs.ModeSticky | 0o770,
+			} {
+				entry, err := s.Stat(ctx, name)
+				must(t, err)
+				if location := s.Locate(name); entry.Mode != want || location.OwnerName(entry.Owner) != location.User {
+					t.Errorf("%s has %v and owner %s, want %v and %s", name, entry.Mode, entry.Owner, want, location.User)
+				}
+			}
+			wantError(t, "chmod of nothing", s.Chmod(ctx, "no", 0o600), fs.ErrNotExist)
+		})
+	}
+}
+
+// The store has no retries here, so that an error which passes for an outage fails the test instead of holding it up.
+func TestANameThatCannotBeIsNoOutage(t *testing.T) {
+	roots := map[string]func(testing.TB) string{"local": testing.TB.TempDir, "hdfs": storetest.HDFSRoot}
+	for name, root := range roots {
+		t.Run(name, func(t *testing.T) {
+			ctx := t.Context()
+			s, err := store.Direct(store.Options{Root: root(t)})
+			must(t, err)
+			defer func() { _ = s.Close() }()
+			must(t, s.Put(ctx, "file", text("x")))
+			must(t, s.Mkdir(ctx, "staged"))
+			for what, name := range map[string]string{
+				"in a file":         "file/day",
+				"deep in a file":    "file/table/day",
+				"a long name":       strings.Repeat("订", 100),
+				"under a long name": strings.Repeat("订", 100) + "/day",
+				"a long path":       strings.Repeat(strings.Repeat("x", 200)+"/", 50) + "day",
+			} {
+				err := s.Rename(ctx, "staged", name)
+				if errors.Is(err, fs.ErrNotExist) {
+					err = s.MkdirAll(ctx, path.Dir(name))
+				}
+				if err == nil {
+					err = s.Rename(ctx, "staged", name)
+				}
+				wantError(t, "rename to "+what, err, fs.ErrInvalid)
+				wantError(t, "mkdirall of "+what, s.MkdirAll(ctx, name), fs.ErrInvalid)
+				if _, err := s.Stat(ctx, name); !errors.Is(err, fs.ErrNotExist) {
+					wantError(t, "stat of "+what, err, fs.ErrInvalid)
+				}
+				if _, err := s.List(ctx, name); !errors.Is(err, fs.ErrNotExist) {
+					wantError(t, "list of "+what, err, fs.ErrInvalid)
+				}
+			}
+		})
+	}
+}
+
+func TestAnotherUsersFolderInHDFSIsARefusal(t *testing.T) {
+	ctx, root := t.Context(), storetest.HDFSRoot(t)
+	owner := storetest.Open(t, store.Options{Root: root})
+	must(t, owner.Chmod(ctx, ".", 0o777))
+	must(t, owner.MkdirAll(ctx, "theirs/day"))
+	must(t, owner.Put(ctx, "file", text("x")))
+	other := storetest.Open(t, store.Options{Root: strings.Replace(root, "hdfs://", "hdfs://bob@", 1)})
+	must(t, other.Mkdir(ctx, "staged"))
+	for what, err := range map[string]error{
+		"rename into": other.Rename(ctx, "staged", "theirs/next"),
+		"rename away": other.Rename(ctx, "theirs/day", "old"),
+		"mkdirall":    other.MkdirAll(ctx, "theirs/table/day"),
+		"chmod":       other.Chmod(ctx, "theirs", 0o700),
+	} {
+		if wantError(t, what, err, fs.ErrPermission); fault.CodeOf(err) != fault.Setup || !store.IsRefusal(err) {
+			t.Errorf("%s: got %v, want a refusal that needs a person", what, err)
+		}
+	}
+	wantError(t, "rename into a file", other.Rename(ctx, "staged", "file/day"), fs.ErrInvalid)
+	wantError(t, "mkdirall in a file", other.MkdirAll(ctx, "file/table/day"), fs.ErrInvalid)
 }

@@ -35,6 +35,12 @@ func isOutage(err error) bool {
 	return true
 }
 
+// IsRefusal reports whether an error is about one name, and says nothing of the rest of the store: the user may not
+// write there, the name is not allowed, or something is in the way.
+func IsRefusal(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrInvalid) || errors.Is(err, fs.ErrExist)
+}
+
 // copyContent writes a range of content to w, and keeps a failure of content apart from one of the store.
 func copyContent(w io.Writer, content *io.SectionReader, from, to int64) error {
 	buffer := make([]byte, min(to-from, 256<<10))

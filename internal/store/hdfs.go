@@ -21,6 +21,8 @@ type cluster struct {
 	root              string
 	fileMode, dirMode fs.FileMode
 	pool              *pool
+	// top is the location of HDFS's own root.
+	top Location
 }
 
 func newHDFS(url string, options Options) (Store, error) {
@@ -31,7 +33,18 @@ func newHDFS(url string, options Options) (Store, error) {
 	return &cluster{
 		root: root, fileMode: cmp.Or(options.FileMode, 0o644), dirMode: cmp.Or(options.DirMode, 0o755),
 		pool: &pool{options: clientOptions, kerberos: options.Kerberos, timeout: cmp.Or(options.Timeout, time.Minute)},
+		top:  topOf(url, clientOptions.User, options.Kerberos),
 	}, nil
+}
+
+// topOf names the cluster as Hadoop's commands take it: with no user, and by one NameNode.
+func topOf(url, user string, login Kerberos) Location {
+	hosts, _, _ := strings.Cut(url, "/")
+	hosts = hosts[strings.LastIndexByte(hosts, '@')+1:]
+	first, _, _ := strings.Cut(hosts, ",")
+	principal, _, _ := strings.Cut(login.Principal, "@")
+	shortName, _, _ := strings.Cut(principal, "/")
+	return Location{Cluster: "hdfs://" + first, User: cmp.Or(shortName, user)}
 }
 
 func (c *cluster) path(name string) string { return path.Join(c.root, name) }
@@ -44,7 +57,7 @@ func (c *cluster) Put(ctx context.Context, name string, content *io.SectionReade
 	err := c.pool.with(ctx, func(s *session) error {
 		file, err := s.client.CreateFile(c.path(name), s.defaults.Replication, s.defaults.BlockSize, c.fileMode)
 		if err != nil {
-			return err
+			return unlessFileInTheWay(s, c.path(name), err)
 		}
 		made = true
 		if err := fill(s, file, content); err != nil {
@@ -90,7 +103,7 @@ func (c *cluster) List(ctx context.Context, dir string) (entries []Entry, err er
 	err = c.pool.with(ctx, func(s *session) error {
 		folder, err := s.client.Open(c.path(dir))
 		if err != nil {
-			return err
+			return unlessFileInTheWay(s, c.path(dir), err)
 		}
 		if !folder.Stat().IsDir() {
 			return fmt.Errorf("%s is not a folder: %w", c.path(dir), fs.ErrInvalid)
@@ -114,7 +127,7 @@ func (c *cluster) Stat(ctx context.Context, name string) (entry Entry, err error
 		if err == nil {
 			entry = entryOf(info)
 		}
-		return err
+		return unlessFileInTheWay(s, c.path(name), err)
 	})
 	return entry, err
 }
@@ -130,7 +143,7 @@ func (c *cluster) Mkdir(ctx context.Context, dir string) error {
 				return err
 			}
 		}
-		return err
+		return unlessFileInTheWay(s, c.path(dir), err)
 	})
 }
 
@@ -138,7 +151,7 @@ func (c *cluster) MkdirAll(ctx context.Context, dir string) error {
 	if err := checkNames(dir); err != nil {
 		return err
 	}
-	return c.pool.with(ctx, func(s *session) error { return c.mkdirAll(s, c.path(dir)) })
+	return c.pool.with(ctx, func(s *session) error { return unlessFileInTheWay(s, c.path(dir), c.mkdirAll(s, c.path(dir))) })
 }
 
 // mkdirAll goes level by level, since HDFS would give the levels between their parent's mode and not ours.
@@ -159,7 +172,27 @@ func (c *cluster) Rename(ctx context.Context, from, to string) error {
 	if err := checkMovable(from, to); err != nil {
 		return err
 	}
-	return c.pool.with(ctx, func(s *session) error { return s.client.Rename(c.path(from), c.path(to)) })
+	return c.pool.with(ctx, func(s *session) error {
+		return unlessFileInTheWay(s, c.path(to), s.client.Rename(c.path(from), c.path(to)))
+	})
+}
+
+// unlessFileInTheWay tells apart a path that leads through a file. For that, some calls of HDFS answer as they do
+// for a lack of permission, and the library drops the reason.
+func unlessFileInTheWay(s *session, name string, err error) error {
+	if !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	for parent := path.Dir(name); parent != "/"; parent = path.Dir(parent) {
+		info, statErr := s.client.Stat(parent)
+		if statErr == nil && !info.IsDir() {
+			return fmt.Errorf("%s is a file, and so cannot hold %s: %w", parent, name, fs.ErrInvalid)
+		}
+		if !errors.Is(statErr, fs.ErrPermission) {
+			break
+		}
+	}
+	return err
 }
 
 func (c *cluster) RemoveAll(ctx context.Context, name string) error {
@@ -167,6 +200,31 @@ func (c *cluster) RemoveAll(ctx context.Context, name string) error {
 		return err
 	}
 	return c.pool.with(ctx, func(s *session) error { return s.client.RemoveAll(c.path(name)) })
+}
+
+func (c *cluster) Chmod(ctx context.Context, name string, mode fs.FileMode) error {
+	if err := checkNames(name); err != nil {
+		return err
+	}
+	// The library sends the number as it is, and Go keeps the sticky bit in another place than HDFS does.
+	bits := mode.Perm()
+	if mode&fs.ModeSticky != 0 {
+		bits |= 0o1000
+	}
+	return c.pool.with(ctx, func(s *session) error { return s.client.Chmod(c.path(name), bits) })
+}
+
+func (c *cluster) Withholding(permissions fs.FileMode) Store {
+	view := *c
+	view.fileMode &^= permissions
+	view.dirMode &^= permissions
+	return &view
+}
+
+func (c *cluster) Locate(name string) Location {
+	location := c.top
+	location.Path = c.path(name)
+	return location
 }
 
 func (c *cluster) Close() error {

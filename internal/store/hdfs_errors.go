@@ -33,8 +33,11 @@ func explainHDFS(err error, user string, s *session) error {
 		if s.client != nil {
 			user = s.client.User()
 		}
-		return fault.Setupf("%w: let the HDFS user %s write there (hdfs dfs -chown -R %[2]s FOLDER), or choose another user: "+
-			"hdfs://USER@..., HADOOP_USER_NAME or lake.kerberos", err, user)
+		if !errors.Is(err, fs.ErrPermission) {
+			err = fmt.Errorf("%w: %w", err, fs.ErrPermission)
+		}
+		return fault.Setupf("%w: let the HDFS user %s write there (hdfs dfs -chown -R %s FOLDER), or choose another user: "+
+			"hdfs://USER@..., HADOOP_USER_NAME or lake.kerberos", err, user, fault.ShellWord(user))
 	case mentions(text, "can't be moved from an encryption zone", "can't be moved into an encryption zone", "can't be moved from encryption zone"):
 		return fault.Setupf("%w: keep the whole lake in one encryption zone", err)
 	case mentions(text, "rename destination directory is not empty", "must both be directories"):
@@ -42,7 +45,7 @@ func explainHDFS(err error, user string, s *session) error {
 	case mentions(text, "java.io.FileNotFoundException"):
 		return fmt.Errorf("%w: %w", err, fs.ErrNotExist)
 	case mentions(text, "ParentNotDirectoryException", "InvalidPathException", "PathComponentTooLongException", "Invalid path name",
-		"is a directory or file under source"):
+		"Pathname too long", "Invalid name", "Invalid file name", "is a reserved name", "is a directory or file under source"):
 		return fmt.Errorf("%w: %w", err, fs.ErrInvalid)
 	case mentions(text, "invalid checksum"):
 		return fmt.Errorf("%w: %w", err, ErrCorrupt)

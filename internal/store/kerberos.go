@@ -64,7 +64,7 @@ func (k Kerberos) client() (*client.Client, error) {
 			return client.NewWithKeytab(holder, entry.Principal.Realm, keys, conf, client.DisablePAFXFAST(true)), nil
 		}
 	}
-	return nil, fault.Setupf("%s has no key for %s: `klist -k %[1]s` lists its principals", k.Keytab, k.Principal)
+	return nil, fault.Setupf("%s has no key for %s: %s lists its principals", k.Keytab, k.Principal, fault.Command("klist -k", k.Keytab))
 }
 
 // login gets a ticket. The client renews it, or logs in again, until it is destroyed.

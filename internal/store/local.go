@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"syscall"
 
 	"daybook/internal/fault"
@@ -18,6 +19,7 @@ import (
 type local struct {
 	root              string
 	fileMode, dirMode fs.FileMode
+	withheld          fs.FileMode
 	flush             func(*os.File) error
 }
 
@@ -42,7 +44,7 @@ func (l *local) Put(ctx context.Context, name string, content *io.SectionReader)
 	if err := cmp.Or(ctx.Err(), checkMovable(name)); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(l.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, cmp.Or(l.fileMode, 0o644))
+	file, err := os.OpenFile(l.path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, cmp.Or(l.fileMode, 0o644)&^l.withheld)
 	if err != nil {
 		return l.explain(err)
 	}
@@ -60,7 +62,7 @@ func (l *local) Put(ctx context.Context, name string, content *io.SectionReader)
 
 func (l *local) fill(file *os.File, content *io.SectionReader) error {
 	if l.fileMode != 0 {
-		if err := file.Chmod(l.fileMode); err != nil {
+		if err := file.Chmod(l.fileMode &^ l.withheld); err != nil {
 			return err
 		}
 	}
@@ -145,7 +147,7 @@ func (l *local) MkdirAll(ctx context.Context, dir string) error {
 
 // mkdir flushes also where the folder is there, since whoever made it may not have got that far.
 func (l *local) mkdir(path string) error {
-	err := os.Mkdir(path, cmp.Or(l.dirMode, 0o755))
+	err := os.Mkdir(path, cmp.Or(l.dirMode, 0o755)&^l.withheld)
 	if errors.Is(err, fs.ErrExist) {
 		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
 			if len(path) <= len(l.root) {
@@ -154,7 +156,7 @@ func (l *local) mkdir(path string) error {
 			err = nil
 		}
 	} else if err == nil && l.dirMode != 0 {
-		err = os.Chmod(path, l.dirMode)
+		err = os.Chmod(path, l.dirMode&^l.withheld)
 	}
 	if err != nil {
 		return err
@@ -183,7 +185,7 @@ func (l *local) Rename(ctx context.Context, from, to string) error {
 		return l.explain(l.flushParents(to, from))
 	}
 	switch {
-	case errors.Is(err, syscall.EISDIR), errors.Is(err, syscall.ENOTDIR):
+	case errors.Is(err, syscall.EISDIR), errors.Is(err, syscall.ENOTDIR) && exists(from) && exists(to):
 		err = fs.ErrExist
 	case errors.Is(err, fs.ErrNotExist): // an earlier attempt may have moved it and then failed to flush
 		if err := l.flushParents(to, from); err != nil {
@@ -191,6 +193,11 @@ func (l *local) Rename(ctx context.Context, from, to string) error {
 		}
 	}
 	return l.explain(&os.LinkError{Op: "rename", Old: from, New: to, Err: err})
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func (l *local) RemoveAll(ctx context.Context, name string) error {
@@ -205,6 +212,30 @@ func (l *local) RemoveAll(ctx context.Context, name string) error {
 		err = l.flushParents(l.path(name))
 	}
 	return l.explain(err)
+}
+
+func (l *local) Chmod(ctx context.Context, name string, mode fs.FileMode) error {
+	if err := cmp.Or(ctx.Err(), checkNames(name)); err != nil {
+		return err
+	}
+	file, err := os.Open(l.path(name))
+	if err != nil {
+		return l.explain(err)
+	}
+	if err = file.Chmod(mode); err == nil {
+		err = l.flush(file)
+	}
+	return l.explain(cmp.Or(err, file.Close()))
+}
+
+func (l *local) Withholding(permissions fs.FileMode) Store {
+	view := *l
+	view.withheld |= permissions
+	return &view
+}
+
+func (l *local) Locate(name string) Location {
+	return Location{Path: l.path(name), User: localUserName(strconv.Itoa(os.Geteuid()))}
 }
 
 func (l *local) Close() error { return nil }
@@ -229,10 +260,11 @@ func (l *local) flushParents(paths ...string) error {
 func (l *local) explain(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		return fault.Setupf("%w: let user %d read and write all of %s, or set lake.root to another folder", err, os.Getuid(), l.root)
+		return fault.Setupf("%w: let user %s read and write all of %s, or set lake.root to another folder", err, l.Locate(".").User, l.root)
 	case errors.Is(err, syscall.EXDEV):
 		return fault.Setupf("%w: keep all of %s on one file system", err, l.root)
-	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG), errors.Is(err, syscall.EINVAL), errors.Is(err, syscall.ELOOP):
+	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG), errors.Is(err, syscall.EINVAL), errors.Is(err, syscall.ELOOP),
+		errors.Is(err, syscall.EILSEQ):
 		return fmt.Errorf("%w: %w", err, fs.ErrInvalid)
 	}
 	return err

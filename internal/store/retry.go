@@ -164,4 +164,14 @@ func (r *retrying) RemoveAll(ctx context.Context, name string) error {
 	return r.outages.retry(ctx, func() error { return r.direct.RemoveAll(ctx, name) })
 }
 
+func (r *retrying) Chmod(ctx context.Context, name string, mode fs.FileMode) error {
+	return r.outages.retry(ctx, func() error { return r.direct.Chmod(ctx, name, mode) })
+}
+
+func (r *retrying) Withholding(permissions fs.FileMode) Store {
+	return &retrying{direct: r.direct.Withholding(permissions), outages: r.outages}
+}
+
+func (r *retrying) Locate(name string) Location { return r.direct.Locate(name) }
+
 func (r *retrying) Close() error { return r.direct.Close() }

@@ -10,16 +10,22 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
+	"github.com/colinmarc/hdfs/v2"
 	"go.uber.org/zap"
 
 	"daybook/internal/fault"
 )
 
 // Store is a tree of files, safe for concurrent use. Names are slash paths below its root, which is ".".
-// Errors match fs.ErrNotExist and fs.ErrExist. What a call did is durable once it has returned nil.
+// What a call did is durable once it has returned nil.
+//
+// These errors are answers, and are never retried: fs.ErrNotExist; fs.ErrExist; fs.ErrPermission, which is also a
+// fault.Setup; and fs.ErrInvalid, for a name that is too long or not allowed, or that leads through a file.
 type Store interface {
 	// Put writes a whole new file in a folder that exists, or fails with fs.ErrExist. Of several Puts of one
 	// name with different contents, at most one succeeds. It is not atomic: a reader may see a part, and a
@@ -38,6 +44,13 @@ type Store interface {
 	Rename(ctx context.Context, from, to string) error
 	// RemoveAll removes a file or a tree, if it is there.
 	RemoveAll(ctx context.Context, name string) error
+	// Chmod sets the permissions and the sticky bit of a file or folder.
+	Chmod(ctx context.Context, name string, mode fs.FileMode) error
+	// Withholding gives a view of the store whose new files and folders lack these permissions from their first
+	// moment. It shares the store's connections, and needs no Close of its own.
+	Withholding(permissions fs.FileMode) Store
+	// Locate says where a name is, for messages.
+	Locate(name string) Location
 	Close() error
 }
 
@@ -55,7 +68,13 @@ type Entry struct {
 	IsDir   bool
 	Size    int64
 	ModTime time.Time
+	Mode    fs.FileMode
+	// Owner is a user's name in HDFS, and a user's number on a local disk.
+	Owner string
 }
+
+// LetsOthersReplace reports whether users besides a folder's owner can rename and remove what is not theirs in it.
+func (e Entry) LetsOthersReplace() bool { return e.Mode&0o022 != 0 && e.Mode&fs.ModeSticky == 0 }
 
 // Options say where a store is and how it is reached.
 type Options struct {
@@ -130,7 +149,13 @@ func Bytes(content []byte) *io.SectionReader {
 }
 
 func entryOf(info fs.FileInfo) Entry {
-	entry := Entry{Name: info.Name(), IsDir: info.IsDir(), ModTime: info.ModTime()}
+	entry := Entry{Name: info.Name(), IsDir: info.IsDir(), ModTime: info.ModTime(), Mode: info.Mode()}
+	switch status := info.Sys().(type) {
+	case *syscall.Stat_t:
+		entry.Owner = strconv.FormatUint(uint64(status.Uid), 10)
+	case *hdfs.FileStatus:
+		entry.Owner = status.GetOwner()
+	}
 	if !entry.IsDir {
 		entry.Size = info.Size()
 	}

@@ -43,6 +43,10 @@ func State(ctx context.Context, names []string, out io.Writer, newest func() (Ba
 	if err != nil {
 		return err
 	}
+	// Another user is refused before any table is read from the source.
+	if err := basis.Options.Files.CheckAccess(ctx, basis.Manifest); err != nil {
+		return err
+	}
 	c := &comparison{out: out}
 	if c.left, err = basis.Manifest.Resolve(names); err != nil {
 		return err
@@ -55,7 +59,7 @@ func State(ctx context.Context, names []string, out io.Writer, newest func() (Ba
 	if err != nil || len(c.differing) == 0 {
 		return err
 	}
-	return fault.With(fault.Inexact, fmt.Errorf("the kept state is not shown to equal the source; `daybook reread %s` mends it", strings.Join(c.differing, " ")))
+	return fault.With(fault.Inexact, fmt.Errorf("the kept state is not shown to equal the source; %s mends it", fault.Command("daybook reread", c.differing...)))
 }
 
 type comparison struct {

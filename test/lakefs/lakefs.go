@@ -92,6 +92,32 @@ func Exists(location string) (bool, error) {
 	return err == nil, err
 }
 
+// Mode returns the permissions and the kind of a file or folder.
+func Mode(location string) (fs.FileMode, error) {
+	var info fs.FileInfo
+	var err error
+	if onHDFS(location) {
+		err = withClient(location, func(client *hdfs.Client, path string) error {
+			info, err = client.Stat(path)
+			return err
+		})
+	} else {
+		info, err = os.Stat(location)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return info.Mode(), nil
+}
+
+// Chmod sets the permissions of a file or folder.
+func Chmod(location string, permissions fs.FileMode) error {
+	if !onHDFS(location) {
+		return os.Chmod(location, permissions)
+	}
+	return withClient(location, func(client *hdfs.Client, path string) error { return client.Chmod(path, permissions) })
+}
+
 // RemoveAll removes a file or a folder with all in it, if there is one.
 func RemoveAll(location string) error {
 	if !onHDFS(location) {

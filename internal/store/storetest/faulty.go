@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"sync"
 
 	"daybook/internal/store"
@@ -37,7 +38,11 @@ type Operation struct {
 // Faulty wraps a store. With no fault set, it only counts.
 type Faulty struct {
 	direct store.Store
+	*script
+}
 
+// script is shared by a Faulty and its views.
+type script struct {
 	mutex  sync.Mutex
 	count  int
 	decide func(Operation) When
@@ -47,7 +52,7 @@ type Faulty struct {
 
 // Wrap gives a Faulty over s. Put store.WithRetries over it to have its failures retried.
 func Wrap(s store.Store) *Faulty {
-	f := &Faulty{direct: s, dead: make(chan struct{})}
+	f := &Faulty{direct: s, script: &script{dead: make(chan struct{})}}
 	f.die = sync.OnceFunc(func() { close(f.dead) })
 	return f
 }
@@ -193,6 +198,19 @@ func (f *Faulty) Rename(ctx context.Context, from, to string) error {
 func (f *Faulty) RemoveAll(ctx context.Context, name string) error {
 	return f.run(Operation{Kind: "RemoveAll", Name: name}, func() error { return f.direct.RemoveAll(ctx, name) })
 }
+
+// Chmod implements store.Store.
+func (f *Faulty) Chmod(ctx context.Context, name string, mode fs.FileMode) error {
+	return f.run(Operation{Kind: "Chmod", Name: name}, func() error { return f.direct.Chmod(ctx, name, mode) })
+}
+
+// Withholding implements store.Store. The view's operations count and fail as this store's.
+func (f *Faulty) Withholding(permissions fs.FileMode) store.Store {
+	return &Faulty{direct: f.direct.Withholding(permissions), script: f.script}
+}
+
+// Locate implements store.Store.
+func (f *Faulty) Locate(name string) store.Location { return f.direct.Locate(name) }
 
 // Close leaves the wrapped store open, for whoever comes after a crash.
 func (f *Faulty) Close() error { return nil }
