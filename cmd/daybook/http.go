@@ -25,6 +25,22 @@ const portPatience = 5 * time.Second
 
 var listenPace = backoff.WithBackOff(backoff.NewConstantBackOff(250 * time.Millisecond))
 
+// startHTTP serves the page, where the config has an address for it, until ctx ends or stop is called.
+func (a *app) startHTTP(ctx context.Context, s *service.Service) (stop func(), err error) {
+	if a.config.HTTP == "" {
+		return func() {}, nil
+	}
+	monitor, err := a.newMonitor(s)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := a.listen(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return alongside(ctx, func(ctx context.Context) { a.serveHTTP(ctx, listener, monitor) }), nil
+}
+
 // listen gives no listener and no error where the port is busy but this process may be a standby, which must not
 // be kept from its work by the owner's port.
 func (a *app) listen(ctx context.Context, s *service.Service) (net.Listener, error) {

@@ -122,7 +122,7 @@ func (s *Service) Run(ctx context.Context) error {
 		case errors.Is(err, checkpoint.ErrHeld), errors.Is(err, checkpoint.ErrFenced):
 			if !waiting {
 				s.log.Info("waiting as a standby", zap.Error(err))
-				if _, err := s.Look(ctx); fault.CodeOf(err) == fault.Setup {
+				if err := s.checkStandby(ctx); fault.CodeOf(err) == fault.Setup {
 					return err
 				}
 			}
@@ -137,8 +137,21 @@ func (s *Service) Run(ctx context.Context) error {
 			s.report.Store(s.idleReport(status.Connecting))
 			s.log.Error("starting again from the last checkpoint", zap.Duration("in", delay), zap.Error(err))
 		}
-		if !pause(ctx, delay) {
-			return nil
+		if pause(ctx, delay) {
+			continue
 		}
+		if !waiting {
+			s.RecordExit(ctx, nil) // The record would otherwise say that the process is about to start again.
+		}
+		return nil
 	}
+}
+
+// checkStandby finds at once what would keep a standby from taking over.
+func (s *Service) checkStandby(ctx context.Context) error {
+	if err := s.lake.CheckUser(ctx); err != nil {
+		return err
+	}
+	_, err := s.Look(ctx)
+	return err
 }

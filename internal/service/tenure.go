@@ -41,6 +41,8 @@ type tenure struct {
 	// committing orders checkpoints, publishing all that changes published folders, and announcing on_close.
 	committing, publishing, announcing sync.Mutex
 	saved                              atomic.Pointer[checkpoint.Saved]
+	// resumed is the checkpoint that the tenure's first report was made from.
+	resumed atomic.Pointer[checkpoint.Saved]
 	// committed and published wake the goroutines that act on a new checkpoint, and on a newly published day.
 	committed, published chan struct{}
 	// wanted asks for a checkpoint on behalf of a feed.
@@ -71,7 +73,15 @@ func (s *Service) own(ctx context.Context, serves bool, work func(*tenure, conte
 	t := &tenure{Service: s, owner: owner, wanted: make(chan struct{}, 1), committed: make(chan struct{}, 1), published: make(chan struct{}, 1)}
 	t.files = state.NewFiles(state.Options{Open: s.lake.Open, Put: owner.PutFile, Epoch: owner.Epoch(), Scratch: s.options.Scratch, MergeBytes: s.options.MergeBytes})
 	defer t.files.Close()
-	err = beside(ctx, func(ctx context.Context) error { return work(t, ctx) }, owner.Keep)
+	err = beside(ctx, func(ctx context.Context) error {
+		if serves {
+			// The record has no cause yet. It replaces that of the last exit, and stays if this process is killed.
+			if err := owner.SaveExit(ctx, "", ""); err != nil {
+				return err
+			}
+		}
+		return work(t, ctx)
+	}, owner.Keep)
 
 	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
 	defer cancel()
@@ -87,6 +97,9 @@ func (s *Service) own(ctx context.Context, serves bool, work func(*tenure, conte
 		}
 	}
 	if !errors.Is(err, checkpoint.ErrFenced) && s.lakeOutage.Load() == nil {
+		if err := t.updateExit(ctx, parting, serves, err); err != nil {
+			s.log.Warn("the record of the last exit was not brought up to date", zap.Error(err))
+		}
 		if err := owner.Release(parting); err != nil {
 			s.log.Warn("the lease was not released, and will expire", zap.Error(err))
 		}

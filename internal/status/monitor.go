@@ -102,13 +102,18 @@ func (m *Monitor) sampleOften(ctx context.Context) {
 
 func (m *Monitor) followReceipts(ctx context.Context) {
 	var readAt time.Time
+	var checkpoint int64
 	every(ctx, time.Second, func() {
 		v := m.view()
 		if time.Since(readAt) > rereadReceipts {
 			readAt, v.receipts = time.Now(), nil
+		} else if v.Checkpoint != checkpoint && v.newest() != nil {
+			// A checkpoint follows a rebuild, and a day's being marked inexact, so the newest receipt may have changed.
+			v.receipts = v.receipts[:len(v.receipts)-1]
 		} else if day := v.LastClosedDay; day == "" || v.receipt(day) != nil {
 			return
 		}
+		checkpoint = v.Checkpoint
 		days, err := m.Instance.Days(ctx)
 		if err != nil {
 			m.Log.Debug("the receipts were not listed", zap.Error(err))
@@ -151,7 +156,17 @@ func (m *Monitor) view() *view {
 	if newest := v.newest(); newest != nil && newest.Day > report.LastClosedDay {
 		report.LastClosedDay, report.LastCutTime = newest.Day, newest.CutTime
 	}
+	if newest := v.newest(); newest != nil && newest.Day == report.LastClosedDay {
+		report.AddLastDay(newest, v.dayBeforeNewest())
+	}
 	return v
+}
+
+func (v *view) dayBeforeNewest() string {
+	if len(v.receipts) < 2 {
+		return ""
+	}
+	return v.receipts[len(v.receipts)-2].Day
 }
 
 func (v *view) receipt(day string) *manifest.Receipt {

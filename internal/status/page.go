@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,11 +19,28 @@ import (
 //go:embed page.html
 var pageText string
 
-var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
-	// pieces splits a text at its backticks, so that every second piece is something to type.
-	"pieces": func(text string) []string { return strings.Split(text, "`") },
-	"odd":    func(i int) bool { return i%2 == 1 },
-}).Parse(pageText))
+var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{"pieces": pieces}).Parse(pageText))
+
+// commandPattern finds the commands of a message. Other backticks must stay, since SQL quotes names with them.
+var commandPattern = regexp.MustCompile("`(?:daybook|sudo|hdfs|klist) [^`]+`")
+
+// piece is a part of a message.
+type piece struct {
+	Text      string
+	IsCommand bool
+}
+
+// pieces splits a message into its commands and the text between them.
+func pieces(message string) []piece {
+	var all []piece
+	done := 0
+	for _, span := range commandPattern.FindAllStringIndex(message, -1) {
+		command := strings.Trim(message[span[0]:span[1]], "`")
+		all = append(all, piece{Text: message[done:span[0]]}, piece{Text: command, IsCommand: true})
+		done = span[1]
+	}
+	return append(all, piece{Text: message[done:]})
+}
 
 // The moods are the page's colours.
 const (
@@ -39,7 +57,6 @@ type page struct {
 	*Report
 	Version, Now string
 	Verdict      verdict
-	Faults       []Problem
 	Facts        []fact
 	Reads        []read
 	Charts       []chart
@@ -56,8 +73,7 @@ type read struct {
 }
 
 func (m *Monitor) page(v *view) *page {
-	p := &page{Report: v.Report, Version: m.Version, Now: m.clock(v.now), Verdict: m.verdict(v), Facts: m.facts(v), Grid: m.grid(v),
-		Faults: slices.Concat(v.Problems, faultsOf(v.newest()))}
+	p := &page{Report: v.Report, Version: m.Version, Now: m.clock(v.now), Verdict: m.verdict(v), Facts: m.facts(v), Grid: m.grid(v)}
 	for _, name := range slices.Sorted(maps.Keys(v.Tables)) {
 		if table := v.Tables[name]; table.awaitsRead() {
 			p.Reads = append(p.Reads, read{name, table.describe(), table.readRatio()})
@@ -121,21 +137,6 @@ func (m *Monitor) judge(subject string, receipt *manifest.Receipt) verdict {
 
 func countRows(n int64) string {
 	return humanize.Comma(n) + " " + english.PluralWord(int(n), "row", "")
-}
-
-func faultsOf(receipt *manifest.Receipt) (problems []Problem) {
-	if receipt == nil {
-		return nil
-	}
-	faults := receipt.Faults()
-	for _, name := range slices.Sorted(maps.Keys(faults)) {
-		remedy := "decide whether the day's loads can use it; `daybook verify` shows whether the table is right again"
-		if receipt.Missing[name] != "" {
-			remedy = "remove the cause; where the state of that day is kept, `daybook rebuild " + receipt.Day + "` publishes it"
-		}
-		problems = append(problems, Problem{About: name, What: receipt.Day + " is " + faults[name], Remedy: remedy})
-	}
-	return problems
 }
 
 func (m *Monitor) facts(v *view) []fact {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -38,5 +39,13 @@ func TestVerdictOnYesterday(t *testing.T) {
 		if got.Headline != c.want {
 			t.Errorf("at %s with %+v: %q, want %q", now, c.report, got.Headline, c.want)
 		}
+	}
+}
+
+func TestThePageKeepsTheBackticksOfSQL(t *testing.T) {
+	got := pieces("GRANT SELECT ON `my shop`.* TO x; then `daybook reread 'a b'` mends it")
+	want := []piece{{Text: "GRANT SELECT ON `my shop`.* TO x; then "}, {Text: "daybook reread 'a b'", IsCommand: true}, {Text: " mends it"}}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"daybook/internal/fault"
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 )
@@ -40,6 +41,9 @@ type Report struct {
 	// Binlog is the file and offset that have been reached.
 	Binlog        string `json:"binlog,omitempty"`
 	LastClosedDay string `json:"last_closed_day"`
+	// LastDay is nil until a day has been closed, and LastExit while the service runs.
+	LastDay  *Day  `json:"last_day,omitempty"`
+	LastExit *Exit `json:"last_exit,omitempty"`
 	// LastCutTime is when the last closed day ended, and NextCutTime when the clock will end the open one.
 	LastCutTime time.Time `json:"last_cut_time,omitzero"`
 	// ClosingDay is the oldest day that is cut but not yet published.
@@ -117,7 +121,7 @@ func Of(name string, m *manifest.Manifest) *Report {
 		r.Tables[t.Name.String()] = tableOf(t)
 		if t.Stopped != "" {
 			r.Problems = append(r.Problems, Problem{About: t.Name.String(), What: "stopped: " + t.Stopped,
-				Remedy: "after a change to the config, restart Daybook; after one to the source, run `daybook reread " + t.Name.String() + "`"})
+				Remedy: "after a change to the config, restart Daybook; after one to the source, run " + fault.Command("daybook reread", t.Name.String())})
 		}
 	}
 	return r

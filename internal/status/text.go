@@ -22,11 +22,18 @@ func (r *Report) WriteText(to io.Writer) error {
 	if r.Running {
 		line("Owner:", r.Owner)
 	}
+	if r.LastExit != nil {
+		line("Last exit:", r.LastExit.describe())
+	}
 	if r.Phase != NotStarted {
 		line("Lag:", seconds(r.LagSeconds))
 		line("Position:", cmp.Or(r.GTIDSet, r.Binlog))
 	}
-	line("Last closed day:", cmp.Or(r.LastClosedDay, "none"))
+	if r.LastDay != nil {
+		line("Last closed day:", r.LastDay.describe())
+	} else {
+		line("Last closed day:", cmp.Or(r.LastClosedDay, "none"))
+	}
 	if r.OpenDay != "" {
 		line("Open day:", r.OpenDay+", cut at "+r.NextCutTime.Format(time.RFC3339))
 	}

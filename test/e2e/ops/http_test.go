@@ -41,7 +41,7 @@ func TestPageAndMetricsShowDaysAndProblems(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, orders+"CREATE TABLE `<i>x` (id INT PRIMARY KEY); CREATE TABLE users (id INT PRIMARY KEY, name TEXT);")
 	s.server.Exec(t, s.database, "SET sql_mode = ''; INSERT INTO orders VALUES (3, '0000-00-00')")
-	s.ConfigureYAML(t, "http: 127.0.0.1:0\ntables: [{match: users, where: \"name IS NOT NULL\"}, {match: '*'}]")
+	s.ConfigureYAML(t, "http: 127.0.0.1:0\ncalendar: {timezone: UTC}\ntables: [{match: users, where: \"name IS NOT NULL\"}, {match: '*'}]")
 	run := s.Start(t, "run")
 	url := pageOf(t, run)
 	awaitText(t, run, url, "No day is closed yet")
@@ -69,7 +69,7 @@ func TestPageAndMetricsShowDaysAndProblems(t *testing.T) {
 
 	var status daybooktest.Status
 	_, text := request(t, http.MethodGet, url+"/status")
-	if must(t, json.Unmarshal([]byte(text), &status)); !status.Running || status.LastClosedDay != day2 {
+	if must(t, json.Unmarshal([]byte(text), &status)); !status.Running || status.LastClosedDay != day2 || !strings.Contains(text, `"missing"`) {
 		t.Errorf("/status is %s", text)
 	}
 	if code, _ := request(t, http.MethodPost, url+"/status"); code != http.StatusMethodNotAllowed {
