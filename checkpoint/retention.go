@@ -20,10 +20,12 @@ type summary struct {
 	closed  string
 	files   []unique.Handle[string]
 	damaged bool
+	// concealments is the manifest's count.
+	concealments int
 }
 
 func summarise(saved time.Time, m *manifest.Manifest) *summary {
-	s := &summary{time: saved}
+	s := &summary{time: saved, concealments: m.Concealments}
 	for _, cut := range m.Cuts {
 		if cut.Closed {
 			s.closed = cut.Day + " " + cut.Time.UTC().Format(time.RFC3339Nano)
@@ -35,8 +37,14 @@ func summarise(saved time.Time, m *manifest.Manifest) *summary {
 	return s
 }
 
-// retain chooses the checkpoints to keep: the newest, and the first after each day's close since keepSince.
+// retain chooses the checkpoints to keep: the newest, and the first after each day's close since keepSince. It keeps
+// none that holds values which have been hidden since.
 func retain(ids []int64, summaries map[int64]*summary, keepSince time.Time) []int64 {
+	if len(ids) == 0 {
+		return nil
+	}
+	concealments := summaries[ids[len(ids)-1]].concealments
+	ids = ids[slices.IndexFunc(ids, func(id int64) bool { return summaries[id].concealments == concealments }):]
 	older := max(0, len(ids)-keptNewest)
 	var days []int64
 	closed := ""

@@ -14,14 +14,42 @@ import (
 // Stored columns that are not a source column's own values have IDs apart from those, so that values stored
 // under one config are never read as those of another.
 const (
-	keyHashID    = 1 << 20
-	sourceID     = keyHashID + 1
+	keyHashID = 1 << 20
+	sourceID  = keyHashID + 1
+	// The hash of a key has another ID under each later mask key, from sourceID + 1 on.
 	hashedIDs    = 2 << 20
 	redactedIDs  = 3 << 20
 	computedIDs  = 1 << 32
 	keyHashName  = "_daybook_key"
 	redactedText = "***"
 )
+
+// ErrNoMaskKey is the misfit of a config that needs a mask key and has none.
+var ErrNoMaskKey = errors.New("needs mask_key or mask_key_file: put a long random text there, and keep it apart from the lake")
+
+func keyHashColumn(generation int) row.Column {
+	column := row.Column{ID: keyHashID, Name: keyHashName, Type: row.BytesType, Invisible: true}
+	if generation > 0 {
+		column.ID = sourceID + generation
+	}
+	return column
+}
+
+// HasHashedKey reports whether rows are stored with a keyed hash in place of their key.
+func HasHashedKey(schema *row.Schema) bool {
+	if len(schema.Key) != 1 {
+		return false
+	}
+	id := schema.Columns[schema.Key[0]].ID
+	return id >= keyHashID && id < hashedIDs
+}
+
+func computedID(name string) int {
+	return computedIDs + int(crc32.ChecksumIEEE([]byte(strings.ToLower(name))))
+}
+
+// maskIDs is what a mask adds to the ID of its column.
+var maskIDs = map[treatment]int{hashed: hashedIDs, redacted: redactedIDs}
 
 // Plan turns the rows of one definition of a table into the rows that are stored. It never changes.
 type Plan struct {
@@ -39,7 +67,6 @@ type Plan struct {
 	route     *Route
 	table     *row.Table
 	sourceKey []int
-	keySecret []byte
 	filter    *expr.Expression
 	makers    []maker
 }
@@ -51,15 +78,22 @@ type maker struct {
 	expression *expr.Expression
 	constant   []byte
 	keyHash    bool
-	mask       string
+	mask       treatment
 	unmasked   *row.Type
 }
 
-// Plan fits the route to a definition. salt keys the hash of a left-out key where there is no mask key.
-// concealed are the IDs that earlier plans under this fingerprint concealed. Until there are some, the
-// columns that a rule for this one table conceals must be there.
-func (r *Route) Plan(table *row.Table, salt []byte, concealed []int) (*Plan, error) {
-	p, misfits := r.fit(table, salt, concealed)
+// Past is what a table's earlier plans have left. It is zero for a table that is new to the lake.
+type Past struct {
+	// Concealed has the IDs that plans under this fingerprint concealed. Until there are some, the columns that a
+	// rule for this one table conceals must be there.
+	Concealed []int
+	// KeyGeneration counts the earlier mask keys under which a hidden key was hashed.
+	KeyGeneration int
+}
+
+// Plan fits the route to a definition.
+func (r *Route) Plan(table *row.Table, past Past) (*Plan, error) {
+	p, misfits := r.fit(table, past)
 	if len(misfits) > 0 {
 		return nil, misfits[0]
 	}
@@ -71,24 +105,20 @@ func (r *Route) Misfits(table *row.Table) []error {
 	for i := range table.Columns {
 		table.Columns[i].ID = i + 1
 	}
-	_, misfits := r.fit(table, nil, nil)
+	_, misfits := r.fit(table, Past{})
 	for i, err := range misfits {
 		misfits[i] = fmt.Errorf("%s: %w", table.Name, err)
 	}
 	return misfits
 }
 
-func (r *Route) fit(table *row.Table, salt []byte, concealed []int) (*Plan, []error) {
-	p := &Plan{Schema: &row.Schema{}, route: r, table: table, sourceKey: table.Key(), keySecret: r.options.MaskKey}
-	if len(p.keySecret) == 0 {
-		p.keySecret = salt
-	}
-	misfits := slices.Concat(p.conceal(concealed), p.addPublished())
+func (r *Route) fit(table *row.Table, past Past) (*Plan, []error) {
+	p := &Plan{Schema: &row.Schema{}, route: r, table: table, sourceKey: table.Key()}
+	misfits := slices.Concat(p.conceal(past.Concealed), p.addPublished())
 	for _, name := range r.dayColumns {
 		misfits = append(misfits, p.addDayColumn(name))
 	}
-	p.addKey()
-	misfits = append(misfits, p.addFilter(), p.checkNames())
+	misfits = append(misfits, p.addKey(past.KeyGeneration), p.addFilter(), p.checkNames())
 	slices.Sort(p.Inputs)
 	p.Inputs = slices.Compact(p.Inputs)
 	for _, input := range p.Inputs {
@@ -102,15 +132,6 @@ func (r *Route) fit(table *row.Table, salt []byte, concealed []int) (*Plan, []er
 
 func hasName(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}
-
-func (s *Shape) maskOf(name string) string {
-	for _, mask := range s.Masks {
-		if strings.EqualFold(mask.Column, name) {
-			return mask.Method
-		}
-	}
-	return ""
 }
 
 func (s *Shape) computed(name string) int {
@@ -131,11 +152,11 @@ func (p *Plan) conceal(earlier []int) (misfits []error) {
 	}
 	for _, column := range p.table.Columns {
 		switch {
-		case hasName(names, column.Name):
+		case p.route.hiding.byName(column.Name) != shown:
 			p.Concealed = append(p.Concealed, column.ID)
-		case slices.Contains(earlier, column.ID) && (len(shape.Columns) == 0 || hasName(shape.Columns, column.Name)):
+		case slices.Contains(earlier, column.ID) && p.route.hiding.isListed(column.Name):
 			misfits = append(misfits, fmt.Errorf("a column that the config leaves out or masks was, or may have been, renamed to %q; "+
-				"in the config, replace or remove the old name", column.Name))
+				"in the table's entry, replace or remove the old name, or give the table an entry that hides or lists the new one", column.Name))
 		}
 	}
 	return misfits
@@ -154,10 +175,14 @@ func (p *Plan) addPublished() (misfits []error) {
 	shape := &p.route.shape
 	names := slices.Clone(shape.Columns)
 	for _, column := range p.table.Columns {
-		if len(shape.Columns) == 0 && !column.Invisible && !hasName(shape.ExcludeColumns, column.Name) {
+		if len(shape.Columns) == 0 && !column.Invisible {
 			names = append(names, column.Name)
 		}
 	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		isPlacedComputed := len(shape.Columns) > 0 && shape.computed(name) >= 0
+		return !isPlacedComputed && p.route.hiding.of(name) == leftOut
+	})
 	for _, computed := range shape.Computed {
 		if !hasName(names, computed.Name) {
 			names = append(names, computed.Name)
@@ -180,14 +205,15 @@ func (p *Plan) addNamed(name string) error {
 	shape := &p.route.shape
 	var column row.Column
 	var how maker
+	how.mask = p.route.hiding.byName(name)
 	if i := shape.computed(name); i >= 0 {
 		text := shape.Computed[i].Expression
 		expression, err := expr.Compile(text, p.table.Columns, expr.Options{Zone: p.route.options.Zone})
 		if err != nil {
 			return fmt.Errorf("computed column %s: %w", name, err)
 		}
-		id := computedIDs + int(crc32.ChecksumIEEE([]byte(strings.ToLower(name))))
-		column, how.expression = row.Column{ID: id, Name: name, Type: expression.Type, Nullable: true}, expression
+		column = row.Column{ID: computedID(name), Name: name, Type: expression.Type, Nullable: true}
+		how = maker{expression: expression, mask: p.route.hiding.ofComputed(name)}
 		p.derivesFrom(expression.Inputs, true)
 	} else if how.source = row.Find(p.table.Columns, name); how.source >= 0 {
 		column = p.table.Columns[how.source]
@@ -196,10 +222,13 @@ func (p *Plan) addNamed(name string) error {
 	} else {
 		return p.lacks(name, "columns")
 	}
-	if how.mask = shape.maskOf(name); how.mask != "" {
+	if how.mask == hashed && len(p.route.options.MaskKey) == 0 {
+		return fmt.Errorf("the hash of column %s %w", name, ErrNoMaskKey)
+	}
+	if how.mask != shown {
 		how.unmasked = new(column.Type)
 		column.Type, column.Fill = row.StringType, nil
-		column.ID += map[string]int{"hash": hashedIDs, "redact": redactedIDs}[how.mask]
+		column.ID += maskIDs[how.mask]
 		if how.expression == nil {
 			p.derivesFrom([]int{how.source}, false)
 		}
@@ -255,21 +284,26 @@ func (p *Plan) addDayColumn(name string) error {
 	return nil
 }
 
-func (p *Plan) addKey() {
-	shape := &p.route.shape
-	p.KeyInClear = !slices.ContainsFunc(p.sourceKey, func(source int) bool {
-		column := &p.table.Columns[source]
-		return slices.Contains(p.Concealed, column.ID) || len(shape.Columns) > 0 && !hasName(shape.Columns, column.Name)
-	})
-	if !p.KeyInClear {
-		p.derivesFrom(p.sourceKey, false)
-		column := row.Column{ID: keyHashID, Name: keyHashName, Type: row.BytesType, Invisible: true}
-		p.Schema.Key = []int{p.add(column, maker{keyHash: true})}
-		return
+func (p *Plan) addKey(generation int) error {
+	hidden := slices.IndexFunc(p.sourceKey, func(source int) bool { return p.route.hiding.of(p.table.Columns[source].Name) != shown })
+	if p.KeyInClear = hidden < 0; p.KeyInClear {
+		for _, source := range p.sourceKey {
+			p.Schema.Key = append(p.Schema.Key, p.store(source))
+		}
+		return nil
 	}
-	for _, source := range p.sourceKey {
-		p.Schema.Key = append(p.Schema.Key, p.store(source))
+	if len(p.route.options.MaskKey) == 0 {
+		return keyNeedsSecret(p.table.Columns[p.sourceKey[hidden]].Name)
 	}
+	p.derivesFrom(p.sourceKey, false)
+	p.Schema.Key = []int{p.add(keyHashColumn(generation), maker{keyHash: true})}
+	return nil
+}
+
+// keyNeedsSecret explains why: rows must still be told apart, and a hash whose secret lay in the lake could be undone
+// by trying every value.
+func keyNeedsSecret(column string) error {
+	return fmt.Errorf("hiding the key column %q, which is then stored as a keyed hash, %w", column, ErrNoMaskKey)
 }
 
 func (p *Plan) addFilter() (err error) {

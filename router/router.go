@@ -2,6 +2,7 @@
 package router
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"path"
@@ -47,8 +48,12 @@ type Output struct {
 type Rule struct {
 	Database, Match string
 	Also            bool
-	Shape           Shape
-	Output          Output
+	// Optional lets a rule that hides columns take no table.
+	Optional bool
+	// Line is where the entry stands in the config.
+	Line   int
+	Shape  Shape
+	Output Output
 }
 
 // Options are the rules, in order, and what they need.
@@ -77,6 +82,7 @@ type Route struct {
 
 	options    *Options
 	shape      Shape
+	hiding     hiding
 	dayColumns []string
 	// named is set where the rule names this one table, so that a column it lacks is a mistake.
 	named bool
@@ -84,26 +90,16 @@ type Route struct {
 
 var systemDatabases = []string{"mysql", "sys", "information_schema", "performance_schema"}
 
-// Route gives nil for a table that is not captured. foldsNames says that the source ignores the case of names.
-func (r *Router) Route(name row.TableName, foldsNames bool) *Route {
-	var main *Rule
-	var also []*Rule
-	for i := range r.options.Rules {
-		switch rule := &r.options.Rules[i]; {
-		case !rule.coversDatabase(name.Database, foldsNames) || !matches(strings.ToLower(rule.Match), strings.ToLower(name.Table)):
-		case rule.Also:
-			also = append(also, rule)
-		case main == nil, main.Match != name.Table && rule.Match == name.Table && strings.EqualFold(main.Match, rule.Match):
-			main = rule
-		}
-	}
+// RouteIn gives the route of a lake's table, or nil for a table that is not captured.
+func (r *Router) RouteIn(m *manifest.Manifest, name row.TableName) *Route {
+	main, also := r.rulesOf(name, m.FoldsNames)
 	if main == nil || main.Output.Strategy == Skip {
 		return nil
 	}
-	if !strings.EqualFold(main.Match, name.Table) && r.shadowsSecrets(name, foldsNames) {
+	if !main.names(name) && r.shadowsSecrets(m, name) {
 		return nil
 	}
-	route := &Route{options: &r.options, shape: main.Shape, named: strings.EqualFold(main.Match, name.Table)}
+	route := &Route{options: &r.options, shape: main.Shape, named: main.names(name), hiding: r.hidingOf(m, name)}
 	for _, rule := range append([]*Rule{main}, also...) {
 		output := rule.Output
 		output.Name = strings.NewReplacer("{database}", name.Database, "{table}", name.Table).Replace(output.Name)
@@ -115,21 +111,44 @@ func (r *Router) Route(name row.TableName, foldsNames bool) *Route {
 	return route
 }
 
-// RouteIn is Route for a table of a lake.
-func (r *Router) RouteIn(m *manifest.Manifest, name row.TableName) *Route {
-	return r.Route(name, m.FoldsNames)
+// Route is RouteIn for a new lake. foldsNames says that the source ignores the case of names.
+func (r *Router) Route(name row.TableName, foldsNames bool) *Route {
+	return r.RouteIn(&manifest.Manifest{FoldsNames: foldsNames}, name)
 }
 
-// shadowName matches the copies that gh-ost and pt-online-schema-change make of a table.
+// rulesOf gives the rule that takes a table, or nil, and those that add outputs to it.
+func (r *Router) rulesOf(name row.TableName, foldsNames bool) (main *Rule, also []*Rule) {
+	for i := range r.options.Rules {
+		switch rule := &r.options.Rules[i]; {
+		case !rule.covers(name, foldsNames):
+		case rule.Also:
+			also = append(also, rule)
+		case main == nil, main.Match != name.Table && rule.Match == name.Table && strings.EqualFold(main.Match, rule.Match):
+			main = rule
+		}
+	}
+	return main, also
+}
+
+// CoversDatabase reports whether any rule could capture a table of the database.
+func (r *Router) CoversDatabase(database string, foldsNames bool) bool {
+	return slices.ContainsFunc(r.options.Rules, func(rule Rule) bool {
+		return !rule.Also && rule.Output.Strategy != Skip && rule.coversDatabase(database, foldsNames)
+	})
+}
+
 var shadowName = regexp.MustCompile(`^_+(.+?)(?:_\d{14})?_(?:gho|del|new|old)$`)
 
+// IsShadow reports whether a table is named like the copies that gh-ost and pt-online-schema-change make.
+func IsShadow(name row.TableName) bool { return shadowName.MatchString(name.Table) }
+
 // shadowsSecrets reports whether a table is such a copy of one that the config captures only in part, or not at all.
-func (r *Router) shadowsSecrets(name row.TableName, foldsNames bool) bool {
+func (r *Router) shadowsSecrets(m *manifest.Manifest, name row.TableName) bool {
 	match := shadowName.FindStringSubmatch(name.Table)
 	if match == nil {
 		return false
 	}
-	original := r.Route(row.TableName{Database: name.Database, Table: match[1]}, foldsNames)
+	original := r.RouteIn(m, row.TableName{Database: name.Database, Table: match[1]})
 	return original == nil || original.NamesColumns()
 }
 
@@ -146,20 +165,32 @@ func (r *Route) LakeOutputs() (names []string) {
 // SourceColumn is the name of the added column that tells merged shards apart, or "".
 func (r *Route) SourceColumn() string { return r.shape.SourceColumn }
 
-// Hides reports whether the route masks, or leaves out, a column that stored rows show.
-func (r *Route) Hides(stored *row.Schema) bool {
-	s := &r.shape
-	return slices.ContainsFunc(stored.Columns, func(column row.Column) bool {
-		isMasked := slices.ContainsFunc(s.Masks, func(mask Mask) bool { return strings.EqualFold(mask.Column, column.Name) })
-		isUnlisted := len(s.Columns) > 0 && !hasName(s.Columns, column.Name) && s.computed(column.Name) < 0 && column.ID != sourceID
-		return !column.Invisible && (isMasked || isUnlisted || hasName(s.ExcludeColumns, column.Name))
-	})
+// Hides reports whether a source column is masked or left out. The method is "hash", "redact", or "" for the latter.
+func (r *Route) Hides(column string) (method string, hidden bool) {
+	treatment := r.hiding.of(column)
+	return treatment.method(), treatment != shown
 }
 
 // NamesColumns reports whether the route can fail to fit a table.
 func (r *Route) NamesColumns() bool {
 	s := &r.shape
-	return len(s.Columns)+len(s.ExcludeColumns)+len(s.Where)+len(s.Computed)+len(s.Masks)+len(s.SourceColumn)+len(r.dayColumns) > 0
+	return !r.hiding.isEmpty() || len(s.Where)+len(s.Computed)+len(s.SourceColumn)+len(r.dayColumns) > 0
+}
+
+// KeyCheck differs between two mask keys.
+func (r *Route) KeyCheck() string { return r.options.keyCheck() }
+
+func (o *Options) keyCheck() string {
+	mac := hmac.New(sha256.New, o.MaskKey)
+	mac.Write([]byte("key check"))
+	return fmt.Sprintf("%x", mac.Sum(nil)[:4])
+}
+
+// names reports whether the rule is for this one table, as against a glob that happens to match it.
+func (r *Rule) names(name row.TableName) bool { return strings.EqualFold(r.Match, name.Table) }
+
+func (r *Rule) covers(name row.TableName, foldsNames bool) bool {
+	return r.coversDatabase(name.Database, foldsNames) && matches(strings.ToLower(r.Match), strings.ToLower(name.Table))
 }
 
 func (r *Rule) coversDatabase(database string, foldsNames bool) bool {
@@ -188,7 +219,10 @@ func (r *Route) fingerprint() string {
 	if s.Where != "" || len(s.Computed) > 0 {
 		_, _ = fmt.Fprint(sum, " ", r.options.Zone)
 	}
-	if len(s.Columns)+len(s.ExcludeColumns)+len(s.Masks) > 0 {
+	if len(r.hiding.inherited) > 0 {
+		_, _ = fmt.Fprintf(sum, " %q %q", r.hiding.inherited, slices.Compact(slices.Sorted(slices.Values(r.dayColumns))))
+	}
+	if !r.hiding.isEmpty() {
 		_, _ = sum.Write(r.options.MaskKey)
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])

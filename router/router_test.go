@@ -57,7 +57,7 @@ func TestPlanRefusesWhatWouldLeakOrMislead(t *testing.T) {
 		`would be named "age"`:    {shape: Shape{SourceColumn: "age"}},
 		"leaves out every column": {shape: Shape{ExcludeColumns: []string{"id", "age", "phone"}}},
 	} {
-		if _, err := routeOf(c.shape).Plan(users(), nil, c.concealed); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := routeOf(c.shape).Plan(users(), Past{Concealed: c.concealed}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -77,7 +77,7 @@ func TestAFailedExpressionIsNamed(t *testing.T) {
 		"where: ":                 {Where: overflows + " > 0"},
 		"computed column older: ": {Computed: []Computed{{Name: "older", Expression: overflows}}},
 	} {
-		plan, err := routeOf(s).Plan(users(), nil, nil)
+		plan, err := routeOf(s).Plan(users(), Past{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -98,7 +98,7 @@ func changes(ops []row.Op, idsAndAges ...int64) row.Changes {
 }
 
 func shape(t *testing.T, s Shape, in row.Changes) row.Changes {
-	plan, err := routeOf(s).Plan(users(), nil, nil)
+	plan, err := routeOf(s).Plan(users(), Past{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,17 +1,11 @@
 package router
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"hash"
 
 	"daybook/internal/expr"
 	"daybook/internal/row"
 )
-
-const keyHashBytes = 16
 
 // Shaper applies a plan. It belongs to one goroutine, and what it returns is valid until its next call.
 type Shaper struct {
@@ -19,18 +13,17 @@ type Shaper struct {
 	filter     *expr.Evaluator
 	evaluators []*expr.Evaluator
 	made       []row.Vector
-	mask, key  hash.Hash
+	masker     *masker
 
-	keep, passes             []bool
-	ops                      []row.Op
-	kept, stored, keys, bare row.Batch
-	text, sum                []byte
+	keep, passes       []bool
+	ops                []row.Op
+	kept, stored, bare row.Batch
 }
 
 // NewShaper makes a shaper with buffers of its own.
 func (p *Plan) NewShaper() *Shaper {
 	s := &Shaper{plan: p, made: make([]row.Vector, len(p.makers)), evaluators: make([]*expr.Evaluator, len(p.makers)),
-		mask: hmac.New(sha256.New, p.route.options.MaskKey), key: hmac.New(sha256.New, p.keySecret)}
+		masker: newMasker(p.route.options.MaskKey)}
 	if p.filter != nil {
 		s.filter = p.filter.NewEvaluator()
 	}
@@ -170,7 +163,7 @@ func (s *Shaper) project(rows *row.Batch) (*row.Batch, error) {
 				return nil, fmt.Errorf("computed column %s: %w", s.plan.Schema.Columns[i].Name, err)
 			}
 		case how.keyHash:
-			s.hashKeys(rows, values)
+			s.masker.hashKeys(rows, s.plan.sourceKey, values)
 		case how.constant != nil:
 			values.Truncate(0)
 			for range rows.Len() {
@@ -179,43 +172,11 @@ func (s *Shaper) project(rows *row.Batch) (*row.Batch, error) {
 		default:
 			values = &rows.Columns[how.source]
 		}
-		if how.mask != "" {
-			s.maskValues(how, values, &s.made[i])
+		if how.mask != shown {
+			s.masker.mask(how.mask, how.unmasked, values, &s.made[i])
 			values = &s.made[i]
 		}
 		s.stored.Columns = append(s.stored.Columns, *values)
 	}
 	return &s.stored, nil
-}
-
-func (s *Shaper) digest(mac hash.Hash) []byte {
-	mac.Reset()
-	mac.Write(s.text)
-	s.sum = mac.Sum(s.sum[:0])
-	return s.sum
-}
-
-func (s *Shaper) hashKeys(rows *row.Batch, into *row.Vector) {
-	into.Truncate(0)
-	keys := rows.Pick(s.plan.sourceKey, &s.keys)
-	for i := range rows.Len() {
-		s.text = keys.AppendRow(s.text[:0], i)
-		into.AppendBytes(s.digest(s.key)[:keyHashBytes])
-	}
-}
-
-func (s *Shaper) maskValues(how *maker, values, into *row.Vector) {
-	into.Truncate(0)
-	for i, null := range values.Nulls {
-		switch {
-		case null:
-			into.AppendNull()
-		case how.mask == "redact":
-			into.AppendBytes([]byte(redactedText))
-		default:
-			s.text = row.AppendText(s.text[:0], how.unmasked, values, i)
-			into.Data = hex.AppendEncode(into.Data, s.digest(s.mask))
-			into.EndBytes()
-		}
-	}
 }

@@ -30,10 +30,13 @@ func (s *session) createTable(c *cursor, replace bool) bool {
 	switch {
 	case s.ErrorCode != 0:
 	case c.accept("LIKE"), c.accept("(", "LIKE"):
-		e.Table = s.like(name, c)
+		e.Like, _ = s.tableName(c, s.Database)
+		e.Table = s.like(name, e.Like)
 	case c.holds("SELECT"), c.holds("TABLE"), c.holds("VALUES", "ROW"):
 		e.Reread = "the table was filled by a statement"
+		e.Selected = true
 	default:
+		e.Selected = c.holds("START", "TRANSACTION")
 		e.Table = s.define(name, c)
 	}
 	if e.Table == nil {
@@ -52,8 +55,7 @@ func (s *session) isPrinted() bool {
 	return strings.HasPrefix(first, "CREATE ") && (strings.HasSuffix(first, "` (") || strings.HasSuffix(first, `" (`))
 }
 
-func (s *session) like(name row.TableName, c *cursor) *row.Table {
-	modelName, _ := s.tableName(c, s.Database)
+func (s *session) like(name, modelName row.TableName) *row.Table {
 	model, _ := s.catalog.Table(modelName)
 	if model == nil || s.UsesTemporary {
 		return nil

@@ -90,6 +90,9 @@ type Effect struct {
 	Reread string
 	// RereadColumns narrows Reread to the values of these columns, by their new names. Nil means the whole table.
 	RereadColumns []string
+	// Like is the model of a Created that names one, and Selected marks one that says it is filled from a query.
+	Like     row.TableName
+	Selected bool
 	// Perhaps marks a Created that may have found the table there already.
 	Perhaps bool
 	// Collation is the database's default, for DatabaseDefined; "" where it is unknown.

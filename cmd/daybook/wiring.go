@@ -94,7 +94,7 @@ func namedDatabases(c *config.Config) []string {
 func newRouter(c *config.Config, maskKey string) *router.Router {
 	options := router.Options{MaskKey: []byte(maskKey), Zone: c.Calendar.Zone}
 	for _, t := range c.Tables {
-		rule := router.Rule{Database: t.Database, Match: t.Match, Also: t.Also,
+		rule := router.Rule{Database: t.Database, Match: t.Match, Also: t.Also, Optional: t.Optional, Line: t.Line,
 			Shape: router.Shape{Columns: t.Columns, ExcludeColumns: t.ExcludeColumns, Where: t.Where, SourceColumn: t.SourceColumn},
 			Output: router.Output{Name: t.As, Strategy: router.Strategy(t.Strategy), DayColumns: t.DayColumns, MarkDeletes: t.MarkDeletes,
 				Lake: t.Outputs.Lake, Kafka: t.Outputs.Kafka, Elasticsearch: t.Outputs.Elasticsearch}}

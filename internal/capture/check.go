@@ -58,11 +58,17 @@ func (c *Capture) checkBatch(ctx context.Context, l *link, batch []described) er
 	}
 	return c.atHead(ctx, l, func(source.Head) error {
 		defer c.changed()
-		for _, d := range batch {
-			if d.table.edits == d.edits && c.tables[d.table.Name] == d.table {
-				if err := c.fail(c.adopt(d)); err != nil {
-					return err
-				}
+		current := slices.DeleteFunc(batch, func(d described) bool { return d.table.edits != d.edits || c.tables[d.table.Name] != d.table })
+		var fresh []*row.Table
+		for _, d := range current {
+			if d.definition != nil && (d.table.Unknown || d.table.Dropped) {
+				fresh = append(fresh, d.definition)
+			}
+		}
+		c.findCopies(fresh)
+		for _, d := range current {
+			if err := c.fail(c.adopt(d)); err != nil {
+				return err
 			}
 		}
 		return nil

@@ -2,51 +2,64 @@ package capture
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"reflect"
+	"slices"
 
 	"daybook/internal/fault"
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/internal/source"
+	"daybook/router"
 )
 
-// checkConfig refuses a config that does not fit the tables which it is applied to for the first time.
-func (c *Capture) checkConfig(ctx context.Context, l *link) error {
-	fingerprints, configured := map[row.TableName]string{}, false
-	c.Inspect(func(m *manifest.Manifest, _ Condition) {
-		configured = c.configured
-		for _, t := range m.Tables {
-			fingerprints[t.Name] = t.Fingerprint
-		}
-	})
-	if configured {
-		return nil
-	}
+// Catalog has definitions as the server gives them now.
+type Catalog map[row.TableName]*row.Table
+
+// CheckConfig refuses a config that does not fit the tables which it is applied to for the first time, or that means
+// to hide columns and would not. It gives the definitions of those tables, and the manifest's Guarded.
+func CheckConfig(ctx context.Context, server *source.Server, listed []source.Listed, routes *router.Router, m *manifest.Manifest) (Catalog, []row.TableName, error) {
+	m.FoldsNames = server.Info.LowerCaseNames != 0
+	catalog := Catalog{}
+	var names []row.TableName
 	var misfits []error
-	for _, listed := range l.listed {
-		route := c.options.Router.Route(listed.Name, l.server.Info.LowerCaseNames != 0)
-		if route == nil || !route.NamesColumns() || route.Fingerprint == fingerprints[listed.Name] {
+	for _, entry := range listed {
+		names = append(names, entry.Name)
+		route, t := routes.RouteIn(m, entry.Name), m.Table(entry.Name)
+		if route == nil || !route.NamesColumns() || t != nil && t.Fingerprint == route.Fingerprint {
 			continue
 		}
-		definition, err := l.server.Describe(ctx, listed.Name)
+		definition, err := server.Describe(ctx, entry.Name)
 		if source.Transient(err) {
-			return err
+			return nil, nil, err
 		}
 		if definition == nil {
 			continue // The check of definitions stops or drops it.
 		}
+		catalog[entry.Name] = definition
 		misfits = append(misfits, route.Misfits(definition)...)
 	}
-	return fault.With(fault.Setup, errors.Join(misfits...))
+	guarded, unguarded := routes.Guard(m, names, catalog)
+	return catalog, guarded, fault.With(fault.Setup, errors.Join(slices.Concat(unguarded, misfits)...))
+}
+
+// checkConfig runs CheckConfig at the first connection.
+func (c *Capture) checkConfig(ctx context.Context, l *link) error {
+	c.mu.Lock()
+	m, configured := c.m.Clone(), c.configured
+	c.mu.Unlock()
+	if configured {
+		return nil
+	}
+	_, guarded, err := CheckConfig(ctx, l.server, l.listed, c.options.Router, m)
+	if err == nil && !slices.Equal(guarded, m.Guarded) {
+		c.Update(func(m *manifest.Manifest) { m.Guarded = guarded })
+	}
+	return err
 }
 
 // fit brings the manifest in line with the config, once, and with the server at every connection.
 func (c *Capture) fit(l *link, skipGap bool) error {
-	if c.m.Salt == nil {
-		c.m.Salt = []byte(rand.Text())
-	}
 	for _, saved := range c.m.Clone().Tables {
 		t := c.tables[saved.Name]
 		// Chunks from another server may hold transactions that never reached this one.
@@ -95,10 +108,8 @@ func (c *Capture) configure(t *table) error {
 			c.changed()
 		}
 	case t.Fingerprint != t.route.Fingerprint:
-		t.Fingerprint, t.Concealed = t.route.Fingerprint, nil
-		c.m.Seq++
-		t.Reconfigured, t.Withheld = c.m.Seq, t.History != nil && t.route.Hides(t.History.Newest())
-		c.freeze(t, "its config changed")
+		t.Concealed = nil
+		c.reconfigure(t)
 		t.Unchecked = !t.Dropped
 	case t.Stopped != "":
 		t.Unchecked = true
@@ -108,4 +119,17 @@ func (c *Capture) configure(t *table) error {
 	}
 	c.watchParents(t)
 	return c.replan(t, t.LastColumnID)
+}
+
+// reconfigure has a table whose route has another fingerprint read again under it.
+func (c *Capture) reconfigure(t *table) {
+	if t.History != nil && router.HasHashedKey(t.History.Newest()) && t.KeyCheck != t.route.KeyCheck() {
+		// The old hashes match no new ones. As a column of their own, they let rows be matched by their other values.
+		t.KeyGeneration++
+		t.KeyCheck = t.route.KeyCheck()
+	}
+	t.Fingerprint = t.route.Fingerprint
+	c.m.Seq++
+	t.Reconfigured = c.m.Seq
+	c.freeze(t, "its config changed")
 }

@@ -116,10 +116,11 @@ func (c *Capture) empty(t *table, schema *row.Schema, stamp state.Stamp) error {
 	return nil
 }
 
-// addBase adds a base after a break. No cut can need the one before it if that too is of the open day.
+// addBase adds a base after a break. No cut can need the one before it if that too is of the open day,
+// and no refill takes its rows from it.
 func (c *Capture) addBase(t *table, base manifest.Base) {
 	bases := t.History.Bases
-	if last := &bases[len(bases)-1]; last.Seq > t.OpenAfter {
+	if last := &bases[len(bases)-1]; last.Seq > t.OpenAfter && len(t.History.RefillsIn(last.Seq, manifest.Never)) == 0 {
 		c.orphans = append(c.orphans, last.Files...)
 		last.Files, last.Superseded = nil, true
 		// One entry tells all that a run of like breaks has to tell, however often a table is emptied.

@@ -21,7 +21,9 @@ type mending struct {
 	kept, read state.At
 	version    int
 	withBefore bool
-	time       time.Time
+	// remasked makes every row count as changed.
+	remasked bool
+	time     time.Time
 	// last is the last number that is set aside.
 	last  int64
 	unpin func()
@@ -88,6 +90,7 @@ func (c *Capture) endRead(t *table, began time.Time, damaged bool) (*mending, er
 	job := &mending{kept: state.At{History: t.History.Clone(), Seq: c.m.Seq}, read: state.At{History: fresh.Clone(), Seq: c.m.Seq},
 		version: t.History.Schema, withBefore: t.route.Live, time: c.m.LogTime, unpin: c.options.Files.Pin(slices.Values(t.History.Files()))}
 	job.position = c.m.Position.Clone()
+	job.remasked = t.Remasked
 	if doubt := cmp.Or(t.Read.Spoiled, t.Doubt); doubt.Reason != verifying {
 		job.doubt = "it is due to be read again: " + doubt.Reason
 	}
@@ -123,7 +126,13 @@ func (c *Capture) closeRead(t *table) {
 func (c *Capture) mend(ctx context.Context, t *table, r *read, job *mending) error {
 	defer job.unpin()
 	files, schema := c.options.Files, job.read.History.Newest()
-	difference, err := files.Compare(ctx, job.kept, job.read, schema)
+	compare := files.Compare
+	if job.remasked {
+		compare = files.CompareAsRewritten
+	}
+	// A column that the kept rows lack has changed them, even where it holds its default.
+	added := job.kept.History.Refilled(job.kept.History.Schema, schema)
+	difference, err := compare(ctx, job.kept, job.read, manifest.Unfilled(schema, added))
 	if err != nil {
 		return err
 	}

@@ -49,6 +49,7 @@ func (h *handler) effect(e *ddl.Effect) error {
 	case ddl.Written:
 		h.written(e)
 	case ddl.Created:
+		h.passOnHiding(e)
 		if t := h.edit(e.Name); t != nil {
 			return h.created(t, e)
 		}
@@ -66,7 +67,10 @@ func (h *handler) effect(e *ddl.Effect) error {
 		if t := h.edit(e.Name); t != nil {
 			h.drop(t)
 		}
+		h.forgetOrigins(e.Name)
 	case ddl.Renamed:
+		h.passOnHiding(e)
+		h.forgetOrigins(e.Name)
 		if t := h.edit(e.Name); t != nil {
 			h.followRename(e.Name, e.To)
 			if h.drop(t); len(acting(t.Source)) > 0 {
@@ -117,10 +121,13 @@ func (h *handler) created(t *table, e *ddl.Effect) error {
 	if t.History == nil {
 		t.Created, t.PerhapsOlder, t.Inexact = h.m.Started, e.Perhaps, ""
 	}
+	// Only a CREATE TABLE that is filled from a query is committed as rows are.
+	t.Selected = e.Selected || h.link.transaction.CommitNumber != 0
 	if e.Table == nil || e.Reread != "" {
 		h.lose(t, cmp.Or(e.Reread, "it was created with a definition that the log does not tell"))
 		return nil
 	}
+	h.findCopies([]*row.Table{e.Table})
 	// The history stands still until it is emptied, so that it need not fit the new definition.
 	t.Dropped, t.Unchecked, t.plan = false, true, nil
 	if t.route != nil {
@@ -144,8 +151,15 @@ func (h *handler) altered(t *table, e *ddl.Effect) error {
 	if e.Reread != "" && e.RereadColumns == nil {
 		h.doubt(t, manifest.Doubt{Reason: e.Reread})
 	}
+	var earlier int
+	if t.History != nil {
+		earlier = t.History.Schema
+	}
 	if err := h.redefine(t, e.Table); err != nil || t.plan == nil {
 		return err
+	}
+	if t.follows() && t.History.Schema != earlier {
+		h.m.Seq = t.History.AddRefill(h.m.Seq, h.stamp.Time, string(h.stamp.GTID), t.History.Refilled(earlier, t.plan.Schema))
 	}
 	if slices.ContainsFunc(e.RereadColumns, func(name string) bool { return slices.Contains(t.plan.Inputs, row.Find(e.Table.Columns, name)) }) {
 		h.doubt(t, manifest.Doubt{Reason: e.Reread})

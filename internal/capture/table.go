@@ -148,6 +148,7 @@ func (c *Capture) settle(t *table) {
 	if t.Doubt != nil && t.Doubt.Crossed {
 		t.Inexact = t.Doubt.Reason
 	}
+	t.Remasked = false
 	t.Doubt, t.wanted, t.failedReads, t.mismatched = nil, false, 0, false
 	c.changed()
 }
@@ -221,7 +222,7 @@ func (c *Capture) replan(t *table, oldColumns int) error {
 	if t.route == nil {
 		return nil
 	}
-	plan, err := t.route.Plan(t.Source, c.m.Salt, t.Concealed)
+	plan, err := t.route.Plan(t.Source, router.Past{Concealed: t.Concealed, KeyGeneration: t.KeyGeneration})
 	if err = cmp.Or(err, c.hiddenAncestor(t)); err != nil {
 		c.stop(t, err)
 		return nil
@@ -234,6 +235,9 @@ func (c *Capture) replan(t *table, oldColumns int) error {
 		c.abandonRead(t)
 	}
 	t.plan, t.shaper, t.Stopped = plan, plan.NewShaper(), ""
+	if !plan.KeyInClear {
+		t.KeyCheck = t.route.KeyCheck()
+	}
 	t.Concealed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Concealed, plan.Concealed))))
 	if !t.follows() {
 		return nil

@@ -11,6 +11,8 @@ type Layout struct {
 	// Name is its key in the receipt, and Names fill the template of its folder.
 	Name  string
 	Names partition.Names
+	// Sources are the tables whose rows it holds.
+	Sources []row.TableName
 	// Comment is that of its first source table.
 	Comment string
 	// Columns is nil where Trouble says why the partition cannot be written.
@@ -26,6 +28,9 @@ func (o Options) Layouts(m *manifest.Manifest, cut *manifest.Cut, names []string
 		first, l := output.members[0], &layouts[i]
 		l.Name = output.name
 		l.Names = partition.Names{Database: first.CutTable.Name.Database, Table: first.Output.Name, Day: output.day.Date(), Time: output.day.Time()}
+		for _, member := range output.members {
+			l.Sources = append(l.Sources, member.CutTable.Name)
+		}
 		if source := m.Table(first.CutTable.Name).Source; source != nil {
 			l.Comment = source.Comment
 		}

@@ -41,7 +41,7 @@ func Foresee(ctx context.Context, options source.Options, routes *router.Router)
 			for i := range table.Source.Columns {
 				table.Source.Columns[i].ID = i + 1
 			}
-			plan, err := route.Plan(table.Source, nil, nil)
+			plan, err := route.Plan(table.Source, router.Past{})
 			if err != nil {
 				return nil, fault.With(fault.Setup, fmt.Errorf("%s: %w", entry.Name, err))
 			}

@@ -25,6 +25,66 @@ type History struct {
 	Forgotten int64 `json:"forgotten,omitempty"`
 	// Stalls are in the order of their numbers.
 	Stalls []Stall `json:"stalls,omitempty"`
+	// Refills are in the order of their numbers.
+	Refills []Refill `json:"refills,omitempty"`
+}
+
+// Refill is a schema change that gave every row a value, as adding a column with a default does. The journal has no
+// rows for it: they are the table's rows at Seq. The numbers above Seq, up to Last, are set aside for them.
+type Refill struct {
+	Seq  int64     `json:"seq"`
+	Last int64     `json:"last"`
+	Time time.Time `json:"time"`
+	GTID string    `json:"gtid,omitempty"`
+	// Columns has the IDs of the added columns.
+	Columns []int `json:"columns"`
+}
+
+// RefillsIn gives the refills whose numbers are above after, up to through.
+func (h *History) RefillsIn(after, through int64) []Refill {
+	return slices.DeleteFunc(slices.Clone(h.Refills), func(r Refill) bool { return r.Seq < after || r.Last > through })
+}
+
+// Refilled gives the IDs of the published columns that a schema adds to an earlier version, and that change what a
+// reader has of old rows: they have a default, or take the name of a column that had values.
+func (h *History) Refilled(earlier int, next *row.Schema) (ids []int) {
+	for _, column := range next.Columns {
+		isOld := slices.ContainsFunc(h.Schemas[earlier].Columns, func(old row.Column) bool { return old.ID == column.ID })
+		if isOld || column.Invisible {
+			continue
+		}
+		reusesName := false
+		for version, schema := range h.Schemas {
+			reusesName = reusesName || version <= earlier && row.Find(schema.Columns, column.Name) >= 0
+		}
+		if column.Fill != nil || reusesName {
+			ids = append(ids, column.ID)
+		}
+	}
+	return ids
+}
+
+// AddRefill sets numbers aside above seq, and gives the last of them. The journal must be sealed.
+func (h *History) AddRefill(seq int64, at time.Time, gtid string, columns []int) int64 {
+	mostRows := CountRows(h.Bases[len(h.Bases)-1].Files) + CountRows(h.Journal)
+	if len(columns) == 0 || mostRows == 0 {
+		return seq
+	}
+	// A row without a key takes two numbers, for a delete and an insert.
+	refill := Refill{Seq: seq, Last: seq + 2*mostRows, Time: at, GTID: gtid, Columns: columns}
+	h.Refills = append(h.Refills, refill)
+	return refill.Last
+}
+
+// Unfilled gives a schema in which the rows that are older than these columns hold NULL in them.
+func Unfilled(schema *row.Schema, ids []int) *row.Schema {
+	unfilled := &row.Schema{Columns: slices.Clone(schema.Columns), Key: schema.Key}
+	for i := range unfilled.Columns {
+		if slices.Contains(ids, unfilled.Columns[i].ID) {
+			unfilled.Columns[i].Fill = nil
+		}
+	}
+	return unfilled
 }
 
 // Stall is where a history was frozen. The changes that follow reach it only as a re-read's difference.
@@ -91,6 +151,7 @@ func (h *History) Clone() *History {
 	clone := *h
 	clone.Schemas, clone.Bases, clone.Journal = maps.Clone(h.Schemas), slices.Clone(h.Bases), slices.Clone(h.Journal)
 	clone.Stalls = slices.Clone(h.Stalls)
+	clone.Refills = slices.Clone(h.Refills)
 	return &clone
 }
 

@@ -46,8 +46,14 @@ type Manifest struct {
 	Collations map[string]string `json:"collations,omitempty"`
 	// FoldsNames is set where the source ignores the letter case of names.
 	FoldsNames bool `json:"folds_names,omitempty"`
-	// Salt keys the hashes that stand in for left-out keys, where no mask key is configured.
-	Salt []byte `json:"salt,omitempty"`
+	// Heirs are in the order of their names.
+	Heirs []Heir `json:"heirs,omitempty"`
+	// Guarded names a table for each entry of the config that hides columns, so that an entry whose table has gone
+	// is told from a misspelt one. It is replaced rather than changed.
+	Guarded []row.TableName `json:"guarded,omitempty"`
+	// Concealments counts the times that values have been taken out of the state because the config came to hide
+	// them. A checkpoint with a lower count still names files that hold them, and is not kept.
+	Concealments int `json:"concealments,omitempty"`
 }
 
 // Shown is the published part of an open day's partition.
@@ -154,6 +160,7 @@ func (m *Manifest) Clone() *Manifest {
 	clone := *m
 	clone.Position = m.Position.Clone()
 	clone.Log = m.Log.Clone()
+	clone.Heirs = slices.Clone(m.Heirs)
 	clone.Prepared, clone.Publications, clone.Replay = slices.Clone(m.Prepared), slices.Clone(m.Publications), slices.Clone(m.Replay)
 	clone.Shown, clone.Collations = maps.Clone(m.Shown), maps.Clone(m.Collations)
 	clone.Tables, clone.Cuts = make([]*Table, len(m.Tables)), make([]*Cut, len(m.Cuts))
@@ -243,8 +250,6 @@ func (m *Manifest) OpenCut(day string) *Cut {
 			share.Missing = "stopped: " + t.Stopped
 		case t.History == nil:
 			share.Missing = "its first read had not ended"
-		case t.Withheld && t.Outdated():
-			share.Missing = "its config hides a column that the state held, and it had not been read again"
 		default:
 			share.After, share.Schema, share.Inexact = t.OpenAfter, t.History.Schema, t.Inexact
 			share.First, share.Created = !t.HadFirstDay, !t.HadFirstDay && t.Created

@@ -26,10 +26,17 @@ type Table struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Concealed has the IDs of the columns that this config leaves out or masks by name.
 	Concealed []int `json:"concealed,omitempty"`
+	// KeyCheck tells which mask key hashes the table's hidden key, and KeyGeneration counts the earlier ones.
+	KeyCheck      string `json:"key_check,omitempty"`
+	KeyGeneration int    `json:"key_generation,omitempty"`
 	// Reconfigured is the number at which this config replaced another. Until a later base, the history has the
-	// other's rows, which are Withheld from partitions if they show a column that this one hides.
+	// other's rows, without what this one hides.
 	Reconfigured int64 `json:"reconfigured,omitempty"`
-	Withheld     bool  `json:"withheld,omitempty"`
+	// Remasked is set from the masking of a column in the state until the next read ends. That read journals every
+	// row as changed, so that outputs replace the clear values which they hold.
+	Remasked bool `json:"remasked,omitempty"`
+	// Selected is set from a CREATE TABLE ... SELECT until it has been worked out whose rows the table holds.
+	Selected bool `json:"selected,omitempty"`
 	// LiveFrom is the number from which the journal has what live outputs need, or Never while the table has none.
 	LiveFrom int64 `json:"live_from,omitempty"`
 
@@ -81,11 +88,6 @@ type Read struct {
 	Expected int64 `json:"expected,omitempty"`
 	// Spoiled is the doubt that will remain, since its cause came while the table was being read.
 	Spoiled *Doubt `json:"spoiled,omitempty"`
-}
-
-// Outdated reports whether the table's newest rows were stored under an earlier config.
-func (t *Table) Outdated() bool {
-	return t.History != nil && t.History.Bases[len(t.History.Bases)-1].Seq < t.Reconfigured
 }
 
 // Clone gives a copy that later changes to t do not reach.

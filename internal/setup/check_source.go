@@ -75,7 +75,7 @@ func (s *Subject) checkSource(ctx context.Context, origin, tables *section) (fol
 
 // addStreams adds a table to the live outputs that it goes to. One that the config does not fit goes nowhere.
 func addStreams(streams map[string][]*writers.Stream, table *row.Table, route *router.Route) {
-	plan, err := route.Plan(table, nil, nil)
+	plan, err := route.Plan(table, router.Past{})
 	if err != nil {
 		return
 	}

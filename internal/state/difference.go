@@ -36,7 +36,17 @@ type At struct {
 // Compare finds the difference between two states, which may be of two histories and have different keys.
 // The schema is the later state's.
 func (f *Files) Compare(ctx context.Context, earlier, later At, schema *row.Schema) (*Difference, error) {
-	old, err := f.View(earlier.History, schema).stateThen(ctx, earlier.Seq)
+	return f.compare(ctx, earlier, later, schema, Positions(len(schema.Columns)))
+}
+
+// CompareAsRewritten is Compare where every row that both states have counts as changed.
+func (f *Files) CompareAsRewritten(ctx context.Context, earlier, later At, schema *row.Schema) (*Difference, error) {
+	return f.compare(ctx, earlier, later, schema, nil)
+}
+
+// compare takes two rows for the same where they agree in the columns at sameIn. With none, no rows are.
+func (f *Files) compare(ctx context.Context, earlier, later At, schema *row.Schema, sameIn []int) (*Difference, error) {
+	old, err := f.View(earlier.History, schema).StateThen(ctx, earlier.Seq)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +55,7 @@ func (f *Files) Compare(ctx context.Context, earlier, later At, schema *row.Sche
 		return nil, err
 	}
 	d := &Difference{Removed: old, Added: current, identity: sharedIdentity(SchemaAt(earlier.History, earlier.Seq), schema)}
-	if _, d.same, err = f.match(ctx, d.Removed, d.Added, Positions(len(schema.Columns))); err != nil {
+	if _, d.same, err = f.match(ctx, d.Removed, d.Added, sameIn); err != nil {
 		return nil, err
 	}
 	d.replaced, d.Changed, err = f.match(ctx, d.Removed, d.Added, d.identity)
@@ -84,6 +94,13 @@ func sharedIdentity(old, next *row.Schema) []int {
 		all = append(all, column.ID)
 	}
 	return inBoth(all)
+}
+
+// Without gives the rows that are not among others. Both are rows of the view's state at one position.
+func (v *View) Without(ctx context.Context, rows, others Rows) (Rows, error) {
+	rest := rows.mapped((*selection).clone)
+	_, _, err := v.files.match(ctx, rest, others.mapped((*selection).clone), Positions(len(v.Schema.Columns)))
+	return rest, err
 }
 
 // match pairs rows of a and b that are equal in the identity's columns, one to one, and moves them out.

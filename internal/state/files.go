@@ -58,9 +58,16 @@ func (f *Files) add(table row.TableName, kind string, content *spool) string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.count++
-	name := fmt.Sprintf("state/%s/%d-%d-%s.parquet", url.QueryEscape(table.String()), f.options.Epoch, f.count, kind)
+	name := fmt.Sprintf("state/%s/%d-%d-%s.parquet", folderOf(table), f.options.Epoch, f.count, kind)
 	f.fresh[name] = content
 	return name
+}
+
+// folderOf cuts a name that is too long for a folder. Two tables may then share one, as their files' names differ.
+func folderOf(table row.TableName) string {
+	const longestName = 255
+	name := url.QueryEscape(table.String())
+	return name[:min(len(name), longestName)]
 }
 
 // local gives a file's spool, which the caller closes, or nil where the file is in the lake.

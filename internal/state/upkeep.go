@@ -109,6 +109,7 @@ func Forget(history *manifest.History, floor int64, oldestSchema int) {
 		history.Forgotten, history.Journal = history.Journal[0].LastSeq, history.Journal[1:]
 	}
 	history.Stalls = slices.DeleteFunc(history.Stalls, func(stall manifest.Stall) bool { return stall.Seq <= history.Forgotten })
+	history.Refills = slices.DeleteFunc(history.Refills, func(refill manifest.Refill) bool { return refill.Last <= floor })
 	for _, file := range history.Files() {
 		oldestSchema = min(oldestSchema, file.Schema)
 	}

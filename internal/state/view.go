@@ -85,16 +85,16 @@ func (v *View) State(ctx context.Context, seq int64, windows ...Window) (Rows, e
 
 // Start is the state at the number with which the table's first read ended, and the source's time then.
 func (v *View) Start(ctx context.Context, seq int64) (Rows, time.Time, error) {
-	rows, err := v.stateThen(ctx, seq)
+	rows, err := v.StateThen(ctx, seq)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
 	return rows, v.history.Bases[baseAt(v.history, seq)].Time, nil
 }
 
-// stateThen is State for a position that a break may divide from the view's schema. The rows are merged under
+// StateThen is State for a position that a break may divide from the view's schema. The rows are merged under
 // the schema of their own time, which has their key.
-func (v *View) stateThen(ctx context.Context, seq int64) (Rows, error) {
+func (v *View) StateThen(ctx context.Context, seq int64) (Rows, error) {
 	rows, err := v.files.View(v.history, SchemaAt(v.history, seq)).State(ctx, seq)
 	for _, s := range rows {
 		s.view = v

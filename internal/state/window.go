@@ -33,6 +33,21 @@ func (s *selection) within(ctx context.Context, windows []Window) (*selection, e
 	return inside, s.keepWithin(ctx, windows, inside)
 }
 
+// Outside gives the rows that are in none of the windows.
+func (r Rows) Outside(ctx context.Context, windows []Window) (Rows, error) {
+	outside := r.mapped((*selection).clone)
+	for _, s := range outside {
+		inside, err := s.within(ctx, windows)
+		if err != nil {
+			return nil, err
+		}
+		for i, word := range inside.keep {
+			s.keep[i] &^= word
+		}
+	}
+	return outside, nil
+}
+
 // keepWithin selects in inside the rows of s that are in any of the windows. It reads only the row groups
 // that their statistics do not rule out, so a day of a big table costs about that day's rows.
 func (s *selection) keepWithin(ctx context.Context, windows []Window, inside *selection) error {
