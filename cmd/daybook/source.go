@@ -12,5 +12,6 @@ import (
 func sourceOptions(s *config.Source, log *zap.Logger) (source.Options, error) {
 	password, passwordErr := s.Password.Read()
 	secured, tlsErr := s.TLS.Config()
-	return source.Options{Address: s.Address, User: s.User, Password: password, TLS: secured, Log: log}, errors.Join(passwordErr, tlsErr)
+	options := source.Options{Address: s.Address, User: s.User, Password: password, TLS: secured, PreferTLS: !s.NoTLS, Log: log}
+	return options, errors.Join(passwordErr, tlsErr)
 }

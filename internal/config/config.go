@@ -41,7 +41,7 @@ type Config struct {
 	Memory  int64
 	Scratch string
 	Log     Log
-	// MaskKey is set wherever a table has a Hash mask.
+	// MaskKey is set wherever a table has a Hash mask. Hiding a key column needs it too, which only the source can tell.
 	MaskKey Secret
 	// OnClose is a shell command, or "". Its variables are left for the shell to expand.
 	OnClose string
@@ -73,7 +73,9 @@ type Source struct {
 	RereadOnPurged bool
 	// ServerID is 0 for a random one.
 	ServerID uint32
-	TLS      *TLS
+	// TLS is set where TLS is required, and NoTLS for tls: false. With neither, it is used if the server offers it.
+	TLS   *TLS
+	NoTLS bool
 }
 
 // Snapshot limits the reading of whole tables.

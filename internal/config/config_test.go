@@ -83,7 +83,7 @@ func TestEveryKey(t *testing.T) {
 	equal(t, "every key", parse(t, everyKey(t)), &Config{
 		File: folder + "daybook.yaml", Name: "shop",
 		Source: Source{"db1:3307", "daybook", Secret{file: folder + "secrets/mysql"}, "gmall", true, 1<<32 - 1,
-			&TLS{"/etc/ssl/ca.pem", folder + "client.pem", folder + "client.key", "db.example.com", false}},
+			&TLS{"/etc/ssl/ca.pem", folder + "client.pem", folder + "client.key", "db.example.com", false}, false},
 		Snapshot: Snapshot{8, 50000},
 		Lake: Lake{"hdfs://namenode:8020/origin_data", "{table}/{day}/{time}", "text", "lzo", true, Text{"|", "", "drop", "boolean"},
 			true, 90 * time.Second, 10 * time.Minute, 7, time.Minute, 0o664, 0o775,

@@ -49,7 +49,7 @@ func (s Secret) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, s.String(
 // MarshalText hides the secret from encoders.
 func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
-// TLS says how to secure a connection. A nil *TLS means that it is off.
+// TLS says how to secure a connection. A nil *TLS means that none is required.
 type TLS struct {
 	// CAFile is "" for the system's roots.
 	CAFile            string
@@ -59,7 +59,7 @@ type TLS struct {
 	Verify     bool
 }
 
-// Config reads the certificate files. It gives nil where TLS is off.
+// Config reads the certificate files. It gives nil for a nil *TLS.
 func (t *TLS) Config() (*tls.Config, error) {
 	if t == nil {
 		return nil, nil

@@ -104,6 +104,7 @@ func (v value) source(s *Source) {
 		key("tls", value.tls, &s.TLS),
 	)
 	v.require(keys, "url")
+	s.NoTLS = keys.has("tls") && s.TLS == nil
 	if s.TLS != nil && s.TLS.ServerName == "" {
 		s.TLS.ServerName, _, _ = net.SplitHostPort(s.Address)
 	}

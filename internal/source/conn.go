@@ -34,11 +34,12 @@ const commonSession = `SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLO
 type Conn struct {
 	*client.Conn
 
-	server   *Server
-	socket   *socket
-	unwatch  func() bool
-	answered bool // a statement has succeeded since the pool lent it
-	results  *bufio.Reader
+	server    *Server
+	socket    *socket
+	unwatch   func() bool
+	answered  bool // a statement has succeeded since the pool lent it
+	encrypted bool
+	results   *bufio.Reader
 }
 
 // Dial opens a connection that is closed when ctx ends.
@@ -77,29 +78,35 @@ func (s *Server) connect(ctx context.Context) (*Conn, error) {
 	}
 	c := &Conn{server: s, socket: &socket{Conn: raw, timeout: dialTimeout}}
 	defer c.watch(ctx)()
-	dialed := func(context.Context, string, string) (net.Conn, error) { return c.socket, nil }
-	if c.Conn, err = client.ConnectWithDialer(ctx, network, o.Address, o.User, o.Password, "", dialed, o.configure); err == nil {
-		c.SetTimeout(usualTimeout)
-		err = c.Exec(commonSession, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-	}
-	if err != nil {
+	if err := c.logIn(ctx, network); err != nil {
 		_ = c.Close()
 		return nil, canceled(ctx, s.explainLogin(err))
 	}
 	return c, nil
 }
 
-func (o *Options) configure(c *client.Conn) error {
-	c.SetAttributes(map[string]string{"program_name": "daybook"})
-	c.UnsetCapability(mysql.CLIENT_DEPRECATE_EOF) // so that every server frames results alike
-	if o.TLS != nil {
-		config := o.TLS.Clone()
-		if config.ServerName == "" {
-			config.ServerName, _, _ = net.SplitHostPort(o.Address)
-		}
-		c.SetTLSConfig(config)
+func (c *Conn) logIn(ctx context.Context, network string) error {
+	o := &c.server.options
+	tlsConfig, err := o.chooseTLS(c.socket)
+	if err != nil {
+		return err
 	}
-	return nil
+	c.encrypted = tlsConfig != nil
+	dialed := func(context.Context, string, string) (net.Conn, error) { return c.socket, nil }
+	configure := func(conn *client.Conn) error {
+		conn.SetAttributes(map[string]string{"program_name": "daybook"})
+		conn.UnsetCapability(mysql.CLIENT_DEPRECATE_EOF) // so that every server frames results alike
+		conn.SetTLSConfig(tlsConfig)
+		return nil
+	}
+	if c.Conn, err = client.ConnectWithDialer(ctx, network, o.Address, o.User, o.Password, "", dialed, configure); err != nil {
+		return err
+	}
+	if c.server.Info.Encrypted && !c.encrypted {
+		o.Log.Warn("the source has stopped offering TLS, so this connection is not encrypted; set source.tls to require it")
+	}
+	c.SetTimeout(usualTimeout)
+	return c.Exec(commonSession, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
 }
 
 func (c *Conn) setUp(more []string) error {
@@ -139,9 +146,16 @@ func (c *Conn) SetTimeout(timeout time.Duration) { c.socket.timeout = timeout }
 type socket struct {
 	net.Conn
 	timeout time.Duration
+	// peeked has been received, and is what Read gives first.
+	peeked []byte
 }
 
 func (s *socket) Read(p []byte) (int, error) {
+	if len(s.peeked) > 0 {
+		n := copy(p, s.peeked)
+		s.peeked = s.peeked[n:]
+		return n, nil
+	}
 	if s.timeout > 0 {
 		if err := s.Conn.SetReadDeadline(time.Now().Add(s.timeout)); err != nil {
 			return 0, err

@@ -91,12 +91,15 @@ func (s *Server) grant(privilege, database string) string {
 func (s *Server) explainLogin(err error) error {
 	err = fmt.Errorf("connect to MySQL at %s: %w", s.options.Address, err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	_, refused := errors.AsType[tls.RecordHeaderError](err)
 	switch {
-	case refused:
-		return fault.Setupf("%w; the server refused every TLS version and cipher offered, as MySQL before 5.7.28 may: upgrade it", err)
 	case untrusted:
 		return fault.Setupf("%w; give the CA that signed the server's certificate, and a host name that it lists", err)
+	case handshakeFailed(err) && s.Info.Encrypted:
+		// These settings have worked, so the server has broken off the handshake, as it may under load or as it stops.
+		return fmt.Errorf("%w: %w", mysql.ErrBadConn, err)
+	case handshakeFailed(err):
+		return fault.Setupf("%w; the server refused every TLS version and cipher offered, as MySQL before 5.7.28 may, or wants a client "+
+			"certificate: upgrade it, give one, or turn off TLS (source.tls: false; init --tls=false; useSSL=false in a JDBC URL)", err)
 	case HasCode(err, erSecureTransport):
 		return fault.Setupf("%w; turn on TLS for the source", err)
 	case HasCode(err, mysql.ER_ACCESS_DENIED_ERROR, erAccessDeniedNoDetails, mysql.ER_HOST_NOT_PRIVILEGED):

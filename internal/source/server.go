@@ -23,9 +23,12 @@ import (
 type Options struct {
 	// Address is host:port, or the path of a socket.
 	Address, User, Password string
-	// TLS is nil for a plain connection. An empty ServerName stands for the host of Address.
+	// TLS, if it is set, is required of the server. An empty ServerName stands for the host of Address.
 	TLS *tls.Config
-	Log *zap.Logger
+	// PreferTLS applies where TLS is nil: each connection is encrypted if the server offers that, and the certificate
+	// is not verified. With neither, connections are plain.
+	PreferTLS bool
+	Log       *zap.Logger
 }
 
 // Info is what a server was when it was opened.
@@ -42,6 +45,8 @@ type Info struct {
 	DefaultEngine string
 	// SystemSummerTime is set where the time zone SYSTEM has summer time this year.
 	SystemSummerTime bool
+	// Encrypted is set where the connection uses TLS.
+	Encrypted bool
 }
 
 // MySQLSince reports whether the server is MySQL of this version or a later one.
@@ -123,6 +128,7 @@ func (c *Conn) identify() (Info, error) {
 		GTIDs:          v["gtid_mode"] == "ON",
 		LowerCaseNames: int(number(v["lower_case_table_names"])),
 		DefaultEngine:  v["default_storage_engine"],
+		Encrypted:      c.encrypted,
 	}
 	if _, err := fmt.Sscanf(v["version"], "%d.%d.%d", &info.Version[0], &info.Version[1], &info.Version[2]); err != nil {
 		return Info{}, fault.Setupf("the source's version %q is not one of MySQL or MariaDB", v["version"])

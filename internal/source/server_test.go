@@ -88,8 +88,9 @@ func TestUnusualServer(t *testing.T) {
 	for _, version := range mysqltest.Versions() {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			f := start(t, version, "--lower-case-table-names=1", "--loose-gtid-mode=OFF", "--binlog-ignore-db=hidden",
-				"--binlog-row-image=MINIMAL")
+			flags := []string{"--lower-case-table-names=1", "--loose-gtid-mode=OFF", "--binlog-ignore-db=hidden", "--binlog-row-image=MINIMAL"}
+			f := start(t, version, append(flags, withoutTLS...)...)
+			t.Run("no TLS", f.testNoTLS)
 			t.Run("check", f.testWrongSettings)
 			t.Run("folded names", f.testFoldedNames)
 			t.Run("lock", f.testLock)

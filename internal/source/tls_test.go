@@ -17,6 +17,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"daybook/internal/fault"
+	"daybook/test/mysqltest"
 )
 
 // newAuthority makes a CA, and the flags that give a server its certificate for 127.0.0.1.
@@ -68,9 +69,24 @@ func (f fixture) testTLS(t *testing.T, roots *x509.CertPool) {
 	refused(otherCA, "unknown authority")
 	refused(otherName, "db.example")
 	o.TLS = good
+	streamsEncrypted(t, o)
+
+	// The account requires TLS, so the server vouches for each connection.
+	o.TLS = &tls.Config{InsecureSkipVerify: true}
+	streamsEncrypted(t, o)
+	o.TLS = nil
+	o.PreferTLS = true
+	streamsEncrypted(t, o)
+}
+
+func streamsEncrypted(t *testing.T, o Options) {
+	t.Helper()
 	s, err := Open(t.Context(), o)
 	must(t, err)
 	defer s.Close()
+	if !s.Info.Encrypted {
+		t.Error("the server's Info does not say that it is encrypted")
+	}
 	c, err := s.Dial(t.Context())
 	must(t, err)
 	received := 0
@@ -80,5 +96,40 @@ func (f fixture) testTLS(t *testing.T, roots *x509.CertPool) {
 	}))
 	if received != 1000000+6 { // with its marker, NULLs and length
 		t.Errorf("streamed %d bytes", received)
+	}
+}
+
+// withoutTLS are the flags that keep a server of any version from offering TLS.
+var withoutTLS = []string{"--loose-skip-ssl", "--tls-version="}
+
+func (f fixture) testNoTLS(t *testing.T) {
+	o := options(f.mysql, mysqltest.User)
+	o.PreferTLS = true
+	s, err := Open(t.Context(), o)
+	must(t, err)
+	defer s.Close()
+	if _, err := s.Head(t.Context()); err != nil || s.Info.Encrypted {
+		t.Errorf("encrypted: %t, %v", s.Info.Encrypted, err)
+	}
+	o.TLS = &tls.Config{InsecureSkipVerify: true}
+	if _, err := Open(t.Context(), o); fault.CodeOf(err) != fault.Setup || !strings.Contains(err.Error(), "does not support TLS") {
+		t.Errorf("where TLS is required: %v", err)
+	}
+}
+
+// Go has none of the ciphers with a Diffie-Hellman exchange that is not on a curve.
+func TestAFailedHandshakeDoesNotLeadToAPlainConnection(t *testing.T) {
+	t.Parallel()
+	_, flags := newAuthority(t)
+	m := mysqltest.Start(t, "8.4", append(flags, "--tls-version=TLSv1.2", "--ssl-cipher=DHE-RSA-AES128-GCM-SHA256")...)
+	o := options(m, mysqltest.User)
+	o.PreferTLS = true
+	if _, err := Open(t.Context(), o); fault.CodeOf(err) != fault.Setup || !strings.Contains(err.Error(), "source.tls: false") {
+		t.Errorf("at the first connection: %v", err)
+	}
+
+	opened := &Server{Info: Info{Encrypted: true}, options: o}
+	if _, err := opened.Dial(t.Context()); !Transient(err) {
+		t.Errorf("where TLS has worked before: %v", err)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"os"
 	"strings"
 	"time"
@@ -90,7 +89,8 @@ func (c connection) readPassword(ctx context.Context, log *zap.Logger) (string, 
 	} else if err != nil {
 		return "", fmt.Errorf("--password-file: %w", err)
 	}
-	return strings.TrimRight(string(content), "\r\n"), nil
+	password, err := decodeText(content)
+	return strings.TrimRight(password, "\r\n"), err
 }
 
 func askPassword(ctx context.Context) (string, error) {
@@ -125,20 +125,11 @@ func (c connection) connect(ctx context.Context, log *zap.Logger) (*source.Serve
 	if err != nil {
 		return nil, err
 	}
-	options := source.Options{Address: c.address, User: c.user, Password: password, Log: log}
-	if c.tls != tlsDisabled {
-		options.TLS = &tls.Config{InsecureSkipVerify: c.tls != tlsVerified}
+	options := source.Options{Address: c.address, User: c.user, Password: password, PreferTLS: c.tls == tlsPreferred, Log: log}
+	if c.tls == tlsRequired || c.tls == tlsVerified {
+		options.TLS = &tls.Config{InsecureSkipVerify: c.tls == tlsRequired}
 	}
-	server, err := source.Open(ctx, options)
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
-		return nil, err
-	}
-	// Unless the server itself has answered, it is TLS that has failed.
-	if _, answered := errors.AsType[*mysql.MyError](err); err != nil && !answered && c.tls == tlsPreferred {
-		options.TLS = nil
-		return source.Open(ctx, options)
-	}
-	return server, err
+	return source.Open(ctx, options)
 }
 
 func (c connection) dial(ctx context.Context, server *source.Server) (*source.Conn, error) {

@@ -2,6 +2,7 @@
 package relay
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"strings"
@@ -19,6 +20,8 @@ type Relay struct {
 	mutex  sync.Mutex
 	target string
 	open   map[*link]bool
+	// replies is nil until Record is called.
+	replies *bytes.Buffer
 }
 
 type link struct {
@@ -75,13 +78,35 @@ func (r *Relay) LeadTo(target string) {
 func (r *Relay) Cut() { r.each((*link).close) }
 
 // CutAfter has all connections cut once the server has sent so many more bytes, wherever in a packet that falls.
-func (r *Relay) CutAfter(bytes int64) { r.budget.Store(bytes) }
+func (r *Relay) CutAfter(count int64) { r.budget.Store(count) }
 
 // CutIsPending reports whether CutAfter has yet to take effect.
 func (r *Relay) CutIsPending() bool { return r.budget.Load() > 0 }
 
 // Silence has the open connections drop all that the server sends, and stay open. New ones work.
 func (r *Relay) Silence() { r.each(func(l *link) { l.silent.Store(true) }) }
+
+// Record has the relay keep all that the server sends from here on.
+func (r *Relay) Record() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.replies = &bytes.Buffer{}
+}
+
+// Saw reports whether a listener could have read the text in what the server has sent since Record.
+func (r *Relay) Saw(text string) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return bytes.Contains(r.replies.Bytes(), []byte(text))
+}
+
+func (r *Relay) keep(reply []byte) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.replies != nil {
+		r.replies.Write(reply)
+	}
+}
 
 // Connections counts those that are open.
 func (r *Relay) Connections() (n int) {
@@ -138,6 +163,7 @@ func (r *Relay) passReplies(l *link) {
 		if err != nil {
 			return
 		}
+		r.keep(buffer[:n])
 		if l.silent.Load() {
 			continue
 		}
