@@ -17,7 +17,7 @@ Connection:
   --connect URL                 jdbc:mysql://HOST[:PORT]/DATABASE[?OPTION=VALUE&...]
   --username USER
   --password PASSWORD           or -P to be asked, or --password-file PATH
-  --options-file FILE           more arguments, one a line
+  --options-file FILE           more arguments, one a line, in UTF-8
   -D PROPERTY=VALUE, -fs URL    Hadoop's generic options; only fs.defaultFS has an effect`
 
 const importHelp = `Copy a table or a query's rows into a folder, with the flags and defaults of Sqoop 1.4. No config is
@@ -36,7 +36,8 @@ Rows:
 
 Folder:
   --target-dir PATH             default: the table's name, under --warehouse-dir PATH or the HDFS home
-  --delete-target-dir           replace a folder that exists
+  --delete-target-dir           replace an earlier import's folder; never a lake, a home, the working
+                                folder, or one with subfolders of data
   --append                      add to a folder that exists
 
 Files:

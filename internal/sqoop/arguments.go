@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"daybook/internal/fault"
 )
@@ -120,6 +121,10 @@ func (s flagSet) parse(words []string) (arguments, error) {
 				return a, fault.Setupf("--%s needs a value", flag)
 			}
 			value, words = words[0], words[1:]
+		}
+		// The server would take other bytes for UTF-8, and so match other rows. A password is compared as bytes.
+		if !utf8.ValidString(value) && flag != "password" && flag != "config" {
+			return a, fault.Setupf("the value of --%s is not UTF-8: save the script in UTF-8, or set the terminal to it", flag)
 		}
 		if !a.has(flag) {
 			a.values[flag] = unquote(value)

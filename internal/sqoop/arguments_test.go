@@ -2,9 +2,15 @@ package sqoop
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/unicode"
 
 	"daybook/internal/fault"
 )
@@ -25,6 +31,7 @@ func TestRefusalsNameTheCauseAndNoPassword(t *testing.T) {
 		connect + "--table t --pasword=s3cret":               "--pasword",
 		connect + "--table t -P s3cret":                      "unexpected argument",
 		connect + "--password --table t":                     "needs a value",
+		connect + "--table t --where a='Z\xfcrich'":          "--where is not UTF-8",
 		connect + "--table t --direct":                       "--direct",
 		connect + "--table t --append --delete-target-dir":   "together",
 		connect + "--table t --target-dir=":                  "empty",
@@ -58,12 +65,46 @@ func TestEscapes(t *testing.T) {
 }
 
 func TestOptionsFile(t *testing.T) {
-	got, err := parseOptionsFile("# note\r\n import \r\n\n--query\nSELECT a \\\n  FROM t WHERE b = 'x'\n--null-string\n\" \"\n")
+	got, err := parseOptionsFile([]byte("# note\r\n import \r\n\n--query\nSELECT a \\\n  FROM t WHERE b = 'x'\n--null-string\n\" \"\n"))
 	if want := []string{"import", "--query", "SELECT a FROM t WHERE b = 'x'", "--null-string", " "}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 	for _, content := range []string{"'" + secret, secret + `\`, `"` + secret + "\\\nb\""} {
-		if _, err := parseOptionsFile(content); err == nil || strings.Contains(err.Error(), secret) {
+		if _, err := parseOptionsFile([]byte(content)); err == nil || strings.Contains(err.Error(), secret) {
+			t.Errorf("%q gave %v", content, err)
+		}
+	}
+}
+
+func TestOptionsFileIsReadAsUTF8OrRefused(t *testing.T) {
+	const clean = "--where\ncity = '北京'\n"
+	encode := func(to encoding.Encoding, text string) string {
+		encoded, err := to.NewEncoder().String(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return encoded
+	}
+	file := filepath.Join(t.TempDir(), "job")
+	expand := func(content string) ([]string, error) {
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return ExpandOptionsFiles([]string{"--options-file", file})
+	}
+	for _, content := range []string{
+		clean, "\uFEFF" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
+		encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), clean), encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), clean),
+	} {
+		if got, err := expand(content); err != nil || !slices.Equal(got, []string{"--where", "city = '北京'"}) {
+			t.Errorf("%q gave %q, %v", content, got, err)
+		}
+	}
+	for _, content := range []string{
+		encode(simplifiedchinese.GBK, clean), "\uFEFF" + encode(simplifiedchinese.GBK, clean), "--where\ncity = 'Z\xfcrich'",
+		encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "--table\nt"),
+	} {
+		if _, err := expand(content); fault.CodeOf(err) != fault.Setup || !strings.Contains(err.Error(), file) || !strings.Contains(err.Error(), "not UTF-8") {
 			t.Errorf("%q gave %v", content, err)
 		}
 	}
@@ -74,7 +115,7 @@ func FuzzCommandLine(f *testing.F) {
 	f.Add("--table\nt\n-m2\n--fields-terminated-by\n'\\001'\n--null-string\n\\\\N\\u0041", "db:3306/shop?useSSL=false&x=%zz")
 	f.Add("-D\na=b\n-e\nSELECT 1 \\\nWHERE $CONDITIONS\n--split-by\na.`b`\n--target-dir=d\n--incremental\nappend\n--check-column\nc", "[::1]/")
 	f.Fuzz(func(t *testing.T, file, url string) {
-		words, err := parseOptionsFile(file)
+		words, err := parseOptionsFile([]byte(file))
 		if err != nil || strings.Contains(file+url, secret) {
 			return
 		}

@@ -5,11 +5,14 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"daybook/internal/fault"
 )
 
 const optionsFileFlag = "--options-file"
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // ExpandOptionsFiles puts the arguments of each --options-file in its place. A file may hold the command's name too.
 func ExpandOptionsFiles(words []string) ([]string, error) {
@@ -32,7 +35,7 @@ func ExpandOptionsFiles(words []string) ([]string, error) {
 		if err != nil {
 			return nil, fault.Setupf("%s: %w", optionsFileFlag, err)
 		}
-		more, err := parseOptionsFile(string(content))
+		more, err := parseOptionsFile(content)
 		if err != nil {
 			return nil, fault.Setupf("%s %s: %w", optionsFileFlag, name, err)
 		}
@@ -42,10 +45,18 @@ func ExpandOptionsFiles(words []string) ([]string, error) {
 }
 
 // parseOptionsFile reads one argument a line. Its errors give a line's number, never its text.
-func parseOptionsFile(content string) ([]string, error) {
+func parseOptionsFile(content []byte) ([]string, error) {
+	decoded, err := decodeText(content)
+	if err != nil {
+		return nil, err
+	}
 	var words []string
 	var word strings.Builder
-	for i, line := range strings.Split(strings.TrimPrefix(content, "\uFEFF"), "\n") {
+	for i, line := range strings.Split(lineEnds.Replace(decoded), "\n") {
+		// UTF-16 without a byte order mark shows as NULs.
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return nil, fmt.Errorf("line %d is not UTF-8: save the file as plain text in UTF-8", i+1)
+		}
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -35,8 +35,11 @@ func (j *job) openTarget(ctx context.Context, log *zap.Logger) (*target, error) 
 	}
 	t := &target{parent: parent, place: place, whenExists: j.whenExists, staging: ".daybook-import-" + rand.Text(), log: log}
 	old, err := parent.Stat(ctx, place.Name)
+	absent := errors.Is(err, fs.ErrNotExist)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case j.whenExists == replaceOld && (absent || err == nil && old.IsDir):
+		err = t.checkReplaceable(ctx)
+	case absent:
 		return t, nil
 	case err != nil:
 	case !old.IsDir:
@@ -95,6 +98,10 @@ func (t *target) publish(ctx context.Context) error {
 		return err
 	case t.whenExists == refuseOld:
 		return t.exists()
+	}
+	// The folder may have gained data while the rows were read.
+	if err := t.checkReplaceable(ctx); err != nil {
+		return err
 	}
 	aside := t.staging + "-old"
 	if err := t.parent.Rename(ctx, t.place.Name, aside); err != nil {
