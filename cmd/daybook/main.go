@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"daybook/internal/fault"
-	"daybook/internal/sqoop"
 )
 
 func main() { os.Exit(int(execute())) }
@@ -23,23 +22,27 @@ func execute() fault.Code {
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	args, err := sqoop.ExpandOptionsFiles(os.Args[1:])
+	app := &app{}
+	root := app.rootCommand()
+	args, err := readArguments(root)
 	if err != nil {
 		return exitWith(err)
 	}
-	app := &app{}
-	root := app.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return fault.Done
 	}
 	if !app.started {
-		err = fault.Setupf("%w\nSee `%s --help`", err, command.CommandPath())
+		err = usageError(command, err)
 	} else if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted; run the command again to go on")
 	}
 	return exitWith(err)
+}
+
+func usageError(command *cobra.Command, err error) error {
+	return fault.Setupf("%w\nSee `%s --help`", err, command.CommandPath())
 }
 
 func exitWith(err error) fault.Code {

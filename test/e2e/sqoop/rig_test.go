@@ -26,6 +26,7 @@ func TestImport(t *testing.T) {
 			for name, test := range map[string]func(*rig){
 				"defaults": defaults, "splits": splits, "queries": queries, "values": values, "formats": formats,
 				"increments": increments, "failures": failures, "logins": logins, "moment": oneMoment,
+				"process list": processList, "password files": passwordFiles, "wire": wire,
 			} {
 				t.Run(name, func(t *testing.T) { test(newRig(t, server, daybooktest.Local)) })
 			}
