@@ -12,9 +12,12 @@ source:
 lake:
   root: /var/lib/daybook/lake  # or hdfs://namenode:8020/origin_data
 
-calendar:
-  timezone: UTC
+# calendar:
+#   timezone: Asia/Shanghai  # the default is the server's
+
+mask_key_file: ${CREDENTIALS_DIRECTORY}/daybook.mask-key
 
 tables:
-  - {match: orders, strategy: changed}
+  - {match: orders, strategy: changed, deletes: mark}
+  - {match: users, strategy: full, exclude_columns: [passwd], mask: {phone: hash}}
   - {match: "*", strategy: full}

@@ -2,22 +2,24 @@ package setup
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"daybook/internal/calendar"
 	"daybook/internal/config"
 )
 
 // draft is what init has decided. Its empty settings are left to their defaults.
 type draft struct {
-	source config.Source
-	// passwordFile is spelled for YAML already, since it may hold a variable.
-	passwordFile, name, root string
-	serverZone               string
-	tables                   []proposal
+	source           config.Source
+	name, root, zone string
+	zoneIsServers    bool
+	// passwordFile and maskKeyFile are beside the config. With usesCredentials, a systemd unit loads them.
+	passwordFile, maskKeyFile string
+	usesCredentials           bool
+	tables                    []proposal
 }
 
 func (d *draft) text() string {
@@ -29,58 +31,90 @@ func (d *draft) text() string {
 	}
 	line("source:\n  url: %s", quote(d.source.URL()))
 	if d.passwordFile != "" {
-		line("  password_file: %s", d.passwordFile)
+		line("  password_file: %s", d.secretFile(d.passwordFile))
 	}
-	if tls := d.source.TLS; tls != nil && tls.CAFile != "" {
+	switch tls := d.source.TLS; {
+	case d.source.NoTLS:
+		line("  tls: false")
+	case tls != nil && tls.CAFile != "":
 		line("  tls: {ca_file: %s}", quote(tls.CAFile))
-	} else if tls != nil {
+	case tls != nil:
 		line("  tls: true")
 	}
 	line("\nlake:\n  root: %s  # a local folder, or hdfs://namenode:8020/origin_data\n  format: parquet  # or text", quote(d.root))
 
-	zone, note := zoneOf(d.serverZone)
-	line("\ncalendar:\n  timezone: %s  # %s", quote(zone), note)
-	if slices.ContainsFunc(d.tables, func(p proposal) bool { return p.dayColumns != nil }) {
-		line("  grace: 5m  # for day_columns: a row dated 23:59:59 may be committed after midnight")
+	zoneNote := ""
+	if d.zoneIsServers {
+		zoneNote = "  # the server's"
 	}
+	line("\ncalendar:\n  timezone: %s%s", quote(d.zone), zoneNote)
+
+	line("\n# The key for hashes of hidden columns. Keep a copy of it: another key gives other hashes.")
+	line("mask_key_file: %s", d.secretFile(d.maskKeyFile))
 
 	line("\n# A table takes the first entry that matches it. Its first day holds every row, under any strategy.")
 	line("# The strategies are full, incremental, changed, once, changelog and skip.\ntables:")
 	var databases []string
-	entry := func(database, match string) string {
-		if d.source.Database == "" {
-			return "database: " + quote(glob(database)) + ", match: " + quote(match)
-		}
-		return "match: " + quote(match)
-	}
 	for _, p := range d.tables {
-		dayColumns := ""
-		if p.dayColumns != nil {
-			dayColumns = ", day_columns: [" + strings.Join(p.dayColumns, ", ") + "]"
-		}
-		line("  - {%s, strategy: %s%s}  # %s", entry(p.table.Database, glob(p.table.Table)), p.strategy, dayColumns, strings.Map(printable, p.reason))
+		line("  - {%s, %s}  # %s", d.match(p.table.Database, glob(p.table.Table)), p.settings(), p.comment())
 		databases = append(databases, p.table.Database)
 	}
 	if d.source.Database != "" {
 		databases = []string{d.source.Database}
 	}
 	for _, database := range slices.Compact(databases) {
-		line("  - {%s, strategy: full}  # tables that are created later", entry(database, "*"))
+		line("  - {%s, strategy: full}  # tables that are created later, with all their columns", d.match(database, "*"))
 	}
 	line("\n# kafka:\n#   brokers: [kafka1:9092]\n# elasticsearch:\n#   url: http://search1:9200")
 	line("# http: 127.0.0.1:8642  # the status page and metrics; each service on a host needs its own port")
 	return text.String()
 }
 
-func zoneOf(server string) (zone, note string) {
-	server = strings.TrimPrefix(strings.TrimPrefix(server, "posix/"), "right/")
-	if _, err := calendar.LoadZone(server); err != nil {
-		return "UTC", "the server's zone is not a known one: name the zone in which your days end"
+// secretFile spells the path of a file beside the config.
+func (d *draft) secretFile(path string) string {
+	name := quote(filepath.Base(path))
+	if !d.usesCredentials {
+		return name
 	}
-	if strings.Contains(server, "/") {
-		return server, "the server's"
+	return `"${CREDENTIALS_DIRECTORY}/` + name[1:] + "  # outside systemd, this file's folder"
+}
+
+func (d *draft) match(database, pattern string) string {
+	if d.source.Database == "" {
+		return "database: " + quote(glob(database)) + ", match: " + quote(pattern)
 	}
-	return server, "the server's present offset; where the clocks change, name the zone, such as Europe/Berlin"
+	return "match: " + quote(pattern)
+}
+
+func (p *proposal) settings() string {
+	settings := "strategy: " + string(p.strategy)
+	if p.strategy == config.Changed {
+		settings += ", deletes: mark"
+	}
+	switch {
+	case p.strategy == config.Skip:
+	case len(p.kept) > 0:
+		settings += ", columns: " + quoteAll(p.kept)
+	case len(p.passwords) > 0:
+		settings += ", exclude_columns: " + quoteAll(p.passwords)
+	}
+	return settings
+}
+
+func (p *proposal) comment() string {
+	comment := p.reason
+	if len(p.passwords) > 0 {
+		comment = "left out, as named like passwords: " + strings.Join(p.passwords, ", ") + "; " + comment
+	}
+	return strings.Map(printable, comment)
+}
+
+func quoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote(name)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
 // quote spells any text as a value. Go's escapes are also YAML's.
@@ -91,7 +125,7 @@ func glob(name string) string {
 	var pattern strings.Builder
 	for i, r := range name {
 		atEnd := i == 0 || i+len(string(r)) == len(name)
-		if atEnd && (unicode.IsSpace(r) || strings.ContainsRune("“”‘’", r)) {
+		if atEnd && isTrimmed(r) {
 			pattern.WriteString("[" + string(r) + "]")
 		} else {
 			pattern.WriteString(config.Glob(string(r)))
@@ -99,6 +133,9 @@ func glob(name string) string {
 	}
 	return pattern.String()
 }
+
+// isTrimmed reports whether the config would drop or refuse a character at the end of a value.
+func isTrimmed(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("“”‘’", r) }
 
 func printable(r rune) rune {
 	if unicode.IsPrint(r) {

@@ -4,6 +4,9 @@ package setup
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,19 +27,25 @@ type Plan struct {
 	Password string
 	// Root is "" for the default lake.
 	Root string
+	// Zone is "" for the server's.
+	Zone string
 }
 
 // Written says what Init has made.
 type Written struct {
 	// PasswordFile is "" where there is no password.
 	PasswordFile string
+	MaskKeyFile  string
 	Tables       int
+	// LeftOut has a line for each table with columns that are named like passwords.
+	LeftOut []string
 }
 
 func (p *Plan) stem() string { return strings.TrimSuffix(filepath.Base(p.File), filepath.Ext(p.File)) }
 
-func (p *Plan) passwordFile() string {
-	return filepath.Join(filepath.Dir(p.File), p.stem()+".password")
+// beside names a secret's file. The systemd units load these two names.
+func (p *Plan) beside(extension string) string {
+	return filepath.Join(filepath.Dir(p.File), p.stem()+extension)
 }
 
 // Vacant refuses a config file that is there already.
@@ -48,46 +57,66 @@ func Vacant(file string) error {
 }
 
 // Init writes a config for the server's tables. It replaces no file, and leaves none behind if it fails.
-func Init(ctx context.Context, server *source.Server, plan Plan) (written Written, err error) {
-	d := &draft{source: plan.Source, root: cmp.Or(plan.Root, "./lake")}
-	if d.serverZone, err = server.TimeZone(ctx); err != nil {
-		return written, err
+func Init(ctx context.Context, server *source.Server, plan Plan) (Written, error) {
+	d, err := newDraft(ctx, server, plan)
+	if err != nil {
+		return Written{}, err
 	}
-	if d.tables, err = proposals(ctx, server, plan.Source.Database); err != nil {
-		return written, err
+	text := d.text()
+	if _, err := config.Parse(text, plan.File); err != nil {
+		return Written{}, fmt.Errorf("nothing was written, since the config would be faulty:\n%w", err)
 	}
+	files := []newFile{{plan.File, text, 0o644}, {d.maskKeyFile, newMaskKey() + "\n", 0o600}}
+	if d.passwordFile != "" {
+		files = append(files, newFile{d.passwordFile, plan.Password + "\n", 0o600})
+	}
+	if err := createAll(files); err != nil {
+		return Written{}, err
+	}
+	written := Written{PasswordFile: d.passwordFile, MaskKeyFile: d.maskKeyFile, Tables: len(d.tables)}
+	for _, p := range d.tables {
+		if len(p.passwords) > 0 {
+			written.LeftOut = append(written.LeftOut, strings.Map(printable, p.table.String()+": "+strings.Join(p.passwords, ", ")))
+		}
+	}
+	return written, nil
+}
+
+func newDraft(ctx context.Context, server *source.Server, plan Plan) (d *draft, err error) {
+	d = &draft{source: plan.Source, root: cmp.Or(plan.Root, "./lake"), zone: plan.Zone, maskKeyFile: plan.beside(".mask-key")}
 	if plan.Password != "" {
-		written.PasswordFile = plan.passwordFile()
-		d.passwordFile = quote(filepath.Base(written.PasswordFile))
+		d.passwordFile = plan.beside(".password")
 	}
 	if folder, _ := filepath.Abs(filepath.Dir(plan.File)); folder == config.SystemFolder {
 		d.forUnit(&plan)
 	}
-	text := d.text()
-	if _, err := config.Parse(text, plan.File); err != nil {
-		return written, fmt.Errorf("nothing was written, since the config would be faulty:\n%w", err)
+	if d.zone == "" {
+		d.zoneIsServers = true
+		d.zone, err = server.TimeZone(ctx)
 	}
-	if err := create(plan.File, text, 0o644); err != nil {
-		return written, err
+	if fault.CodeOf(err) == fault.Setup {
+		return nil, fmt.Errorf("%w; init takes that zone as --timezone", err)
 	}
-	if plan.Password != "" {
-		if err := create(written.PasswordFile, plan.Password+"\n", 0o600); err != nil {
-			return written, errors.Join(err, os.Remove(plan.File))
-		}
+	if err != nil {
+		return nil, err
 	}
-	written.Tables = len(d.tables)
-	return written, nil
+	d.tables, err = proposals(ctx, server, plan.Source.Database)
+	return d, err
 }
 
 // forUnit fits the draft to daybook.service, or to the instance of daybook@.service that reads the file.
 func (d *draft) forUnit(plan *Plan) {
 	d.root = cmp.Or(plan.Root, config.SystemLake)
-	if d.passwordFile != "" {
-		d.passwordFile = `"${CREDENTIALS_DIRECTORY}/` + d.passwordFile[1:] + "  # outside systemd, this file's folder"
-	}
+	d.usesCredentials = true
 	if plan.stem() != "daybook" {
 		d.name = plan.stem()
 	}
+}
+
+func newMaskKey() string {
+	key := make([]byte, sha256.Size)
+	_, _ = rand.Read(key) // It never fails.
+	return hex.EncodeToString(key)
 }
 
 func proposals(ctx context.Context, server *source.Server, database string) ([]proposal, error) {
@@ -122,6 +151,24 @@ func proposals(ctx context.Context, server *source.Server, database string) ([]p
 		err = fault.Setupf("the user sees no tables: name a database in the URL, and GRANT SELECT on it")
 	}
 	return all, err
+}
+
+type newFile struct {
+	path, content string
+	mode          fs.FileMode
+}
+
+// createAll makes all of the files, or none.
+func createAll(files []newFile) error {
+	for i, file := range files {
+		if err := create(file.path, file.content, file.mode); err != nil {
+			for _, made := range files[:i] {
+				err = errors.Join(err, os.Remove(made.path))
+			}
+			return err
+		}
+	}
+	return nil
 }
 
 func create(path, content string, mode fs.FileMode) error {

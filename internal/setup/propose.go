@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -9,6 +8,7 @@ import (
 	"daybook/internal/config"
 	"daybook/internal/row"
 	"daybook/internal/source"
+	"daybook/router"
 )
 
 // A table under both sizes is copied whole each day.
@@ -17,45 +17,56 @@ const (
 	smallBytes = 64 << 20
 )
 
-var (
-	createdName = regexp.MustCompile(`(?i)^(gmt_?|date_?)?(created?|creation|insert(ed)?|add(ed)?)_?(at|on|time|date|ts)?$|^ctime$`)
-	updatedName = regexp.MustCompile(`(?i)^(gmt_?|date_?|last_?)?(updated?|modified|modify|operate|changed)_?(at|on|time|date|ts)?$|^mtime$`)
-	logName     = regexp.MustCompile(`(?i)(^|_)(logs?|history|events?|audit)$`)
-)
-
-// proposal is an entry of `tables`, with its reason in one line.
+// proposal is an entry of `tables`, with its reason in one line. The strategy Changed stands with deletes: mark.
 type proposal struct {
-	table      row.TableName
-	strategy   config.Strategy
-	dayColumns []string
-	reason     string
+	table    row.TableName
+	strategy config.Strategy
+	reason   string
+	// passwords are the columns that are left out.
+	passwords []string
+	// kept lists the other columns, where exclude_columns cannot name the passwords.
+	kept []string
 }
 
-// propose leaves updates out only where a table's name and columns both say that it has none.
+// propose chooses between the two strategies from whose partitions a table can always be put together again.
 func propose(listed source.Listed, table *row.Table) proposal {
+	p := proposal{table: listed.Name, strategy: config.Full}
+	var others []string
+	for _, column := range table.Columns {
+		if isPassword(&column) {
+			p.passwords = append(p.passwords, column.Name)
+		} else if !column.Invisible {
+			others = append(others, column.Name)
+		}
+	}
+	if slices.ContainsFunc(p.passwords, isUnlistable) {
+		p.kept = others
+	}
+	key := table.Key()
+	keyIsLeftOut := slices.ContainsFunc(key, func(i int) bool { return !slices.Contains(others, table.Columns[i].Name) })
 	size := "about " + humanize.Comma(listed.Rows) + " rows"
-	created, updated := dated(table, createdName), dated(table, updatedName)
-	p := proposal{table: listed.Name, strategy: config.Changed}
 	switch {
+	case len(others) == 0:
+		p.strategy = config.Skip
+		p.reason = "it has no other column"
+	case slices.ContainsFunc(p.kept, isUnlistable):
+		p.strategy = config.Skip
+		p.reason = "the config cannot list its columns, whose names start with a space or a curly quote"
 	case listed.Rows < smallRows && listed.Bytes < smallBytes:
-		p.strategy, p.reason = config.Full, "small, so a whole copy each day is cheap"
-	case created != "" && updated == "" && logName.MatchString(listed.Name.Table):
-		p.strategy, p.dayColumns, p.reason = config.Incremental, []string{created}, size+", and looks append-only: the rows created that day"
-	case table.Key() == nil:
-		p.strategy, p.reason = config.Full, size+", but no key by which to apply a day's changes"
-	case created != "" && updated != "":
-		p.dayColumns, p.reason = []string{created, updated}, size+": those dated as created or updated that day"
+		p.reason = "small, so a whole copy each day is cheap"
+	case key == nil || keyIsLeftOut:
+		p.reason = size + ", but no key in the files by which to apply a day's changes"
+	case row.Find(table.Columns, router.DeletedColumn.Name) >= 0:
+		p.reason = size + ", but a column of its own has the name that marks deleted rows"
 	default:
-		p.reason = size + ": those that the binlog shows as inserted or updated that day"
+		p.strategy = config.Changed
+		p.reason = size + ": those that were inserted, updated or deleted that day"
 	}
 	return p
 }
 
-// dated gives the first date column with such a name, or "".
-func dated(table *row.Table, name *regexp.Regexp) string {
-	i := slices.IndexFunc(table.Columns, func(c row.Column) bool { return c.Type.IsDated() && name.MatchString(c.Name) })
-	if i < 0 {
-		return ""
-	}
-	return table.Columns[i].Name
+// isUnlistable reports whether the config would trim or refuse a column's name.
+func isUnlistable(name string) bool {
+	letters := []rune(name)
+	return isTrimmed(letters[0]) || isTrimmed(letters[len(letters)-1])
 }

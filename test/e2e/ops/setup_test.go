@@ -3,6 +3,7 @@ package ops_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"daybook/test/child"
 	"daybook/test/daybooktest"
 	"daybook/test/mysqltest"
+	"daybook/test/oracle"
 )
 
 func TestInitLeadsToAPublishedDay(t *testing.T) {
@@ -33,8 +35,8 @@ func TestInitLeadsToAPublishedDay(t *testing.T) {
 	s.Run(t, "init", url)
 
 	text, passwordFile := readFile(t, s.ConfigFile()), filepath.Join(s.Dir, "daybook.password")
-	daybooktest.Mentions(t, text, `timezone: "+08:00"`, "grace: 5m", `"small", strategy: full}  # small`, `"void", strategy: skip}`,
-		`"orders", strategy: changed, day_columns: [create_time, operate_time]}  # about`)
+	daybooktest.Mentions(t, text, `timezone: "+08:00"`, `"small", strategy: full}  # small`, `"void", strategy: skip}`,
+		`"orders", strategy: changed, deletes: mark}  # about`)
 	daybooktest.Omits(t, text, mysqltest.Password)
 	if info, err := os.Stat(passwordFile); err != nil || info.Mode().Perm() != 0o600 {
 		t.Fatalf("the password's file: %v, %v", info, err)
@@ -60,6 +62,55 @@ func TestInitLeadsToAPublishedDay(t *testing.T) {
 	if tables := s.Receipt(t, day1).Tables; tables["orders"].Rows != 11*11*11*11*11 || len(tables) != len(odd)+2 {
 		t.Errorf("the day holds %+v", tables)
 	}
+
+	// No date column tells of these changes.
+	s.server.Exec(t, s.database, "UPDATE orders SET create_time = '2001-01-01' WHERE id <= 3; DELETE FROM orders WHERE id IN (4, 5)")
+	s.Env = []string{"CREDENTIALS_DIRECTORY=" + credentials}
+	s.Run(t, "sync", day2)
+	if rows := s.Receipt(t, day2).Tables["orders"].Rows; rows != 5 {
+		t.Errorf("the day holds %d of 3 updates and 2 deletes", rows)
+	}
+}
+
+func TestInitLeavesPasswordsOut(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, `CREATE TABLE users (id INT PRIMARY KEY, passwd TEXT, password_changed_at DATE);
+		INSERT INTO users VALUES (1, 'hunter2', '2020-06-14');
+		CREATE TABLE by_key (pwd VARCHAR(20) PRIMARY KEY, uses INT); INSERT INTO by_key VALUES ('hunter2', 1), ('hunter3', 1);
+		CREATE TABLE alone (password TEXT); INSERT INTO alone VALUES ('hunter2');`+
+		"CREATE TABLE odd (id INT PRIMARY KEY, `a, \"b\": #${X} password]` TEXT); INSERT INTO odd VALUES (1, 'hunter2');"+
+		"CREATE TABLE spaced (id INT PRIMARY KEY, ` password` TEXT); INSERT INTO spaced VALUES (1, 'hunter2');")
+	file, keyFile := filepath.Join(s.Dir, "it's mine.yaml"), filepath.Join(s.Dir, "it's mine.mask-key")
+	command := []string{"init", s.server.URL(s.database), "-c", file, "--lake", s.Root, "--timezone", "Europe/Berlin", "--tls=false"}
+	must(t, os.WriteFile(keyFile, []byte("an earlier key"), 0o600))
+	daybooktest.Mentions(t, s.Expect(t, 2, command...).Stderr, keyFile+" exists")
+	if daybooktest.Exists(t, file) || readFile(t, keyFile) != "an earlier key" {
+		t.Fatal("init left a config behind, or replaced a key")
+	}
+	must(t, os.Remove(keyFile))
+	daybooktest.Mentions(t, s.Expect(t, 2, append(command, "--lake", "Z\xfcrich")...).Stderr, "not UTF-8")
+
+	printed := s.Run(t, command...).Stdout
+	daybooktest.Mentions(t, printed, ".users: passwd\n", ".by_key: pwd\n", ".alone: password\n", keyFile)
+	_, next, _ := strings.Cut(printed, "then run: daybook check -c ")
+	if word := output(t, exec.Command("sh", "-c", "printf %s "+next)); word != file {
+		t.Errorf("a shell reads the config's name as %s", word)
+	}
+	if info, err := os.Stat(keyFile); err != nil || info.Mode().Perm() != 0o600 || info.Size() < 32 {
+		t.Fatalf("the key's file: %v, %v", info, err)
+	}
+	text := readFile(t, file)
+	daybooktest.Mentions(t, text, `exclude_columns: ["passwd"]}  # left out`, `"alone", strategy: skip}`, "tls: false", "Europe/Berlin")
+
+	must(t, os.WriteFile(file, []byte(strings.Replace(text, "calendar:\n", "calendar:\n  close: manual\n", 1)), 0o600))
+	s.Run(t, "sync", day1, "-c", file)
+	for table, columns := range map[string][]string{"users": {"id", "password_changed_at"}, "by_key": {"uses"}, "odd": {"id"}, "spaced": {"id"}} {
+		want := oracle.Select(t, s.server.DB, oracle.Query{Database: s.database, Table: table, Columns: columns})
+		oracle.Same(t, table, want, s.Rows(t, table, day1))
+	}
+	if daybooktest.Exists(t, s.Folder("alone", day1)) {
+		t.Error("a table of passwords alone has landed")
+	}
 }
 
 func TestCheckListsEveryProblemAtOnce(t *testing.T) {
@@ -82,8 +133,8 @@ tables:
   - {match: "*"}
   - {match: users, exclude_columns: [pw]}`, closed))
 	daybooktest.Mentions(t, d.Expect(t, 2, "check").Stdout, "log_bin is OFF", "SET GLOBAL binlog_row_image = 'FULL'", "expire_logs_days = 7",
-		"GRANT REPLICATION SLAVE ON *.* TO 'reader'@'%'", "GRANT LOCK TABLES ON `shop`.*", `calendar.timezone: "+08:00"`,
-		"shop.lines_of has no key", "ON DELETE CASCADE", "calendar.grace: 5m", `no column "plaecd"`, `"ordres", matches no table`,
+		"GRANT REPLICATION SLAVE ON *.* TO 'reader'@'%'", "GRANT LOCK TABLES ON `shop`.*",
+		"shop.lines_of has no key", "ON DELETE CASCADE", `no column "plaecd"`, `"ordres", matches no table`,
 		`"users", never applies`, "FAULT    lake", "FAULT    host", "FAULT    kafka", "FAULT    elasticsearch")
 }
 
@@ -94,7 +145,7 @@ func TestCheckIsSafeBesideTheService(t *testing.T) {
 	run := d.Start(t, "run")
 	run.AwaitLog(t, "owning the lake")
 	d.Run(t, "sync", day1)
-	daybooktest.Mentions(t, d.Run(t, "check").Stdout, d.Root+" can be written", "warning  source: the server's time zone", "1 warning.")
+	daybooktest.Mentions(t, d.Run(t, "check").Stdout, d.Root+" can be written", "0 warnings")
 	d.Run(t, "sync", day2)
 	daybooktest.Omits(t, run.Stop(t).Stderr, "standby")
 }

@@ -62,6 +62,10 @@ func TestUnitsAreValidAndSandboxed(t *testing.T) {
 		}
 		output(t, exec.Command("systemd-analyze", "security", "--offline=true", "--threshold=29", installed))
 	}
+	// These are the files that init writes.
+	for _, secret := range []string{"daybook.password", "daybook.mask-key"} {
+		daybooktest.Mentions(t, units["daybook.service"], "LoadCredential="+secret+":/etc/daybook/"+secret, "SetCredential="+secret+":")
+	}
 	if strings.NewReplacer("Daybook %i", "Daybook", "%i", "daybook").Replace(units["daybook@.service"]) != units["daybook.service"] {
 		t.Error("the template differs from the unit in more than its names")
 	}
