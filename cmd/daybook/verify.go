@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"daybook/internal/config"
 	"daybook/internal/dayclose"
 	"daybook/internal/fault"
+	"daybook/internal/manifest"
 	"daybook/internal/service"
 	"daybook/internal/store"
 	"daybook/internal/verify"
@@ -27,9 +29,9 @@ func (a *app) verifyCommand() *cobra.Command {
 		Long: `Read tables from MySQL and compare them with the kept state at one position of the binlog, so that
 writes meanwhile cause no false alarm. It changes nothing, and exits 3 if anything differs.
 
-With --day and --against, compare a closed day with another tool's text files instead, spelled as "lake.text"
-says. DIR is local or hdfs://, and is one table's folder, a root under which "lake.path" applies, or a path
-with {table} and {day}.`,
+With --day and --against, compare a closed day with another tool's text files instead. They have the delimiter
+and null string of "lake.text". DIR is local or hdfs://, and is one table's folder, a root under which
+"lake.path" applies, or a path with {table} and {day}. Hidden columns' values are never printed.`,
 		Example: "  daybook verify\n  daybook verify order_info gmall.user_info\n" +
 			"  daybook verify --day 2020-06-14 --against 'hdfs://namenode:8020/origin_data/gmall/db/{table}/{day}'",
 		RunE: func(command *cobra.Command, args []string) error {
@@ -56,21 +58,15 @@ func (a *app) verifyDay(ctx context.Context, s *service.Service, day, against st
 		return err
 	}
 	c := a.config
-	layouts, err := a.dueLayouts(ctx, s, day, names)
+	tables, err := a.dueTables(ctx, s, day, names)
 	if err != nil {
 		return err
 	}
-	names = nil
-	for _, layout := range layouts {
-		names = append(names, layout.Name)
-	}
-	comparison := verify.Day{Layouts: layouts, Text: textOptions(c), Path: c.Lake.Path, Scratch: c.Scratch, MemoryBytes: int(c.Memory / 8),
-		Write: func(format writers.Format, visit func(name, folder, file string, content *io.SectionReader) error) error {
-			return s.EachPartition(ctx, day, names, format, visit)
+	comparison := verify.Day{Tables: tables, Text: textOptions(c), IsText: c.Lake.Format == config.FormatText,
+		Path: c.Lake.Path, Scratch: c.Scratch, MemoryBytes: int(c.Memory / 8),
+		Write: func(name string, format writers.Format, visit func(name, folder, file string, content *io.SectionReader) error) error {
+			return s.EachPartition(ctx, day, []string{name}, format, visit)
 		}}
-	if c.Lake.Format != config.FormatText {
-		comparison.Text.Special = "raw" // Parquet keeps tabs and line breaks, as Sqoop does
-	}
 	if comparison.Against, err = foreignStore(c, against); err != nil {
 		return err
 	}
@@ -80,8 +76,8 @@ func (a *app) verifyDay(ctx context.Context, s *service.Service, day, against st
 	return comparison.Compare(ctx, os.Stdout)
 }
 
-// dueLayouts describes the named partitions of a kept day, or all. A name that is an output's means that one alone.
-func (a *app) dueLayouts(ctx context.Context, s *service.Service, day string, names []string) ([]dayclose.Layout, error) {
+// dueTables describes the named partitions of a kept day, or all. A name that is an output's means that one alone.
+func (a *app) dueTables(ctx context.Context, s *service.Service, day string, names []string) ([]verify.Table, error) {
 	receipt, err := a.closedDay(ctx, s, day)
 	if err != nil {
 		return nil, err
@@ -99,12 +95,37 @@ func (a *app) dueLayouts(ctx context.Context, s *service.Service, day string, na
 	}
 	allOutputs := len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !receipt.Mentions(name) })
 	layouts = slices.DeleteFunc(layouts, func(l dayclose.Layout) bool {
-		return slices.Contains(receipt.NotDue, l.Name) || allOutputs && !slices.Contains(names, l.Name)
+		// Another tool has nothing like the late rows of an output.
+		output, hasSuffix := strings.CutSuffix(l.Name, "__late")
+		isLate := hasSuffix && receipt.Mentions(output)
+		needsNaming := allOutputs || isLate
+		return slices.Contains(receipt.NotDue, l.Name) || needsNaming && !slices.Contains(names, l.Name)
 	})
 	if len(layouts) == 0 {
 		return nil, fault.Setupf("there is nothing to compare: no such partition was due on %s", day)
 	}
-	return layouts, nil
+	return a.withSources(saved.Manifest, layouts)
+}
+
+// withSources adds what the config does to each layout's tables. It needs the mask key only where one has a hash.
+func (a *app) withSources(m *manifest.Manifest, layouts []dayclose.Layout) ([]verify.Table, error) {
+	maskKey, keyErr := a.config.MaskKey.Read()
+	routes := newRouter(a.config, maskKey)
+	var tables []verify.Table
+	for _, layout := range layouts {
+		table := verify.Table{Layout: layout}
+		for _, name := range layout.Sources {
+			table.Routes = append(table.Routes, routes.RouteIn(m, name))
+		}
+		if definition := m.Table(layout.Sources[0]).Source; definition != nil {
+			table.SourceColumns = definition.Columns
+		}
+		if keyErr != nil && table.IsHashed() {
+			return nil, fmt.Errorf("%s is compared by the hashes of its values, which takes the mask key: %w", layout.Name, keyErr)
+		}
+		tables = append(tables, table)
+	}
+	return tables, nil
 }
 
 // foreignStore reaches a local or hdfs:// path, the latter with the lake's login.

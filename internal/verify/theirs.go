@@ -13,16 +13,13 @@ import (
 	"io/fs"
 	"math"
 	"path"
-	"strconv"
 	"strings"
 
 	"daybook/internal/dayclose"
 	"daybook/internal/fault"
-	"daybook/internal/row"
 	"daybook/internal/store"
 	"daybook/writers/lzo"
 	"daybook/writers/partition"
-	"daybook/writers/text"
 )
 
 // theirs is where another tool keeps its files.
@@ -53,9 +50,9 @@ func (d *Day) openTheirs(ctx context.Context) (*theirs, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		err = fault.Setupf("there is no folder %s to compare with", t.root)
 	case err != nil:
-	case t.template == "" && t.has(ctx, strings.SplitN(partition.Folder(d.Path, d.Layouts[0].Names), "/", 2)[0]), t.template == "" && !holdsParts:
+	case t.template == "" && t.has(ctx, strings.SplitN(partition.Folder(d.Path, d.Tables[0].Names), "/", 2)[0]), t.template == "" && !holdsParts:
 		t.template = d.Path
-	case len(d.Layouts) > 1 && !strings.Contains(t.template, "{table}"):
+	case len(d.Tables) > 1 && !strings.Contains(t.template, "{table}"):
 		err = fault.Setupf("%s is one table's folder: name that table, or put {table} in the path", d.Against.Root)
 	}
 	if err != nil {
@@ -84,22 +81,22 @@ func (t *theirs) files(ctx context.Context, folder string) ([]string, error) {
 // errNoFiles keeps a folder that is missing or empty from passing for a day without rows.
 var errNoFiles = errors.New("there are no files")
 
-// eachRow visits the lines of a table's files.
-func (t *theirs) eachRow(ctx context.Context, l *dayclose.Layout, visit func(line []byte) error) error {
+// eachFile visits a table's files, decompressed.
+func (t *theirs) eachFile(ctx context.Context, l *dayclose.Layout, visit func(file string, content io.Reader) error) error {
 	folder := path.Join(".", partition.Folder(t.template, l.Names))
 	files, err := t.files(ctx, folder)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(files) == 0 {
 		return fmt.Errorf("%w in %s/%s", errNoFiles, strings.TrimRight(t.root, "/"), folder)
 	}
 	for i := 0; i < len(files) && err == nil; i++ {
-		if err = t.eachRowOf(ctx, files[i], visit); err != nil {
+		if err = t.read(ctx, files[i], visit); err != nil {
 			err = fmt.Errorf("reading %s: %w", files[i], err)
 		}
 	}
 	return err
 }
 
-func (t *theirs) eachRowOf(ctx context.Context, name string, visit func(line []byte) error) error {
+func (t *theirs) read(ctx context.Context, name string, visit func(file string, content io.Reader) error) error {
 	file, err := t.Open(ctx, name)
 	if err != nil {
 		return err
@@ -121,7 +118,7 @@ func (t *theirs) eachRowOf(ctx context.Context, name string, visit func(line []b
 	if err != nil {
 		return err
 	}
-	return eachLine(ctx, content, visit)
+	return visit(path.Base(name), content)
 }
 
 // eachLine splits at line feeds alone, so that a carriage return counts as a difference.
@@ -142,23 +139,4 @@ func eachLine(ctx context.Context, content io.Reader, visit func(line []byte) er
 		}
 	}
 	return lines.Err()
-}
-
-// respellDoubles gives a line's DOUBLEs their shortest digits. Java prints some with more, such as 1e23 as
-// 9.999999999999999E22.
-func respellDoubles(dst, line, delimiter []byte, columns []row.Column) []byte {
-	for i, more := 0, true; more; i++ {
-		var field []byte
-		field, line, more = bytes.Cut(line, delimiter)
-		start := len(dst)
-		if dst = append(dst, field...); i < len(columns) && columns[i].Type.Kind == row.Double {
-			if number, err := strconv.ParseFloat(string(field), 64); err == nil {
-				dst = text.AppendFloat(dst[:start], number, 64)
-			}
-		}
-		if more {
-			dst = append(dst, delimiter...)
-		}
-	}
-	return dst
 }
