@@ -16,7 +16,8 @@ var alikeColumns = []struct {
 	values     []string
 }{
 	{"note TEXT", []string{`_utf8mb4 x'efbbbf61'`, `'a'`, `'\\N'`, `'null'`, `''`, `'a\tb'`, `'a b'`, `'a\nb'`, `'a\\nb'`, `'a\rb'`, `'a\\'`}},
-	{"broken TEXT", []string{`_utf8mb4 x'eda080'`, `_utf8mb4 x'eda081'`, `_utf8mb4 x'efbfbd'`}},
+	// Every server takes a lone surrogate in ucs2, and gives it back as three bytes that are not UTF-8.
+	{"broken TEXT CHARSET ucs2", []string{`_ucs2 x'd800'`, `_ucs2 x'd801'`, `_ucs2 x'fffd'`}},
 	{"state TINYINT(1)", []string{"0", "1", "2", "-1", "-128"}},
 	{"born DATE", []string{"'0000-00-00'", "'2020-06-00'", "'2021-02-29'", "'2021-02-30'", "'2021-03-01'"}},
 	{"at DATETIME(6)", []string{"'0000-00-00'", "'2020-00-10 01:02:03'", "'2021-02-29 01:02:03.5'", "'2021-03-01 01:02:03.5'"}},
