@@ -1,6 +1,8 @@
 package hive_test
 
 import (
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -69,4 +71,39 @@ tables:
 	// The state still holds in clear what is hidden from here on.
 	s.ConfigureYAML(t, "tables: [{match: plain, mask: {note: hash}}]")
 	daybooktest.Omits(t, verify(3, "plain", "true\tSECRET-m\t\\N\n"), "a\tb")
+}
+
+// The state holds the values in clear until the service next runs, and verify lists rows by their keys.
+func TestVerifyListsNoValueThatWasHiddenSinceTheLastRun(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, daybooktest.Local, `
+		CREATE TABLE keyed (phone VARCHAR(20) PRIMARY KEY, n INT); INSERT INTO keyed VALUES ('SECRET-1', 1), ('SECRET-2', 2);
+		CREATE TABLE keyless (phone VARCHAR(20), n INT); INSERT INTO keyless SELECT * FROM keyed`, "mask_key: "+maskKey)
+	s.Run(t, "sync", day1)
+	s.server.Exec(t, s.database, `SET sql_log_bin = 0;
+		UPDATE keyed SET phone = 'SECRET-3', n = 3 WHERE n = 1; UPDATE keyless SET phone = 'SECRET-3', n = 3 WHERE n = 1`)
+	daybooktest.Mentions(t, s.Expect(t, 3, "verify").Stdout, "SECRET-1", "SECRET-3")
+
+	for _, hiding := range []string{"mask: {phone: hash}", "mask: {phone: redact}", "exclude_columns: [phone]", "columns: [n]"} {
+		s.ConfigureYAML(t, "tables: [{match: '*', "+hiding+"}]")
+		result := s.Expect(t, 3, "verify")
+		daybooktest.Mentions(t, result.Stdout, ".keyed: DIFFERS", ".keyless: DIFFERS", "only in the lake: ")
+		daybooktest.Omits(t, result.Stdout+result.Stderr, secret)
+	}
+}
+
+func TestTheCommandThatVerifyPrintsCanBePasted(t *testing.T) {
+	t.Parallel()
+	const table = "`it's $(exit 1) *`"
+	s := newSite(t, daybooktest.Local, "CREATE TABLE "+table+" (id INT PRIMARY KEY)", "{}")
+	s.Run(t, "sync")
+	s.server.Exec(t, s.database, "SET sql_log_bin = 0; INSERT INTO "+table+" VALUES (1)")
+	printed := strings.Split(s.Expect(t, 3, "verify").Stderr, "`")[1]
+
+	shell := exec.Command("sh", "-c", `daybook() { "$0" -c "$CONFIG" "$@"; }; `+printed, daybooktest.Binary(t))
+	shell.Env = append(os.Environ(), "CONFIG="+s.ConfigFile())
+	if said, err := shell.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v: %s", printed, err, said)
+	}
+	s.Run(t, "verify")
 }
