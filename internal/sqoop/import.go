@@ -33,6 +33,12 @@ func Import(ctx context.Context, args []string, o Options) error {
 	if j.idleWhere {
 		o.Log.Warn("--where has no effect on a --query")
 	}
+	if j.query != "" && j.mappers > 1 {
+		if reason := whyOnePart(j.query, j.splitBy); reason != "" {
+			o.Log.Info("the query is read in one part, since several could give other rows", zap.String("reason", reason))
+			j.mappers = 1
+		}
+	}
 	r := &run{job: j, Options: o}
 	if err := r.run(ctx); err != nil || j.increment == nil {
 		return classify(ctx, err)

@@ -58,6 +58,12 @@ func queries(r *rig) {
 	r.holds("join", "SELECT CONCAT(a.id, ',', SUM(b.price) / 3) FROM item a JOIN item b ON b.id <= a.id GROUP BY a.id")
 	r.sqoop(0, "union", "--split-by", "id", "-e", "SELECT id, '?' FROM item WHERE $CONDITIONS UNION ALL SELECT id, NULL FROM item WHERE id < 3 AND $CONDITIONS")
 	r.holds("union", "SELECT CONCAT(id, ',?') FROM item UNION ALL SELECT CONCAT(id, ',null') FROM item WHERE id < 3")
+
+	// In several parts, each would have its own limit, and its own share of a group.
+	r.sqoop(0, "limit", "--split-by", "id", "-e", "SELECT id FROM item WHERE $CONDITIONS ORDER BY id LIMIT 5")
+	r.holds("limit", "SELECT id FROM item ORDER BY id LIMIT 5")
+	r.sqoop(0, "groups", "--split-by", "id", "-e", "SELECT MAX(id) AS id, COUNT(*) FROM item WHERE $CONDITIONS GROUP BY item.id % 3")
+	r.holds("groups", "SELECT CONCAT(MAX(id), ',', COUNT(*)) FROM item GROUP BY id % 3")
 }
 
 // Each expression is imported, and beside it is how MySQL spells what Sqoop would write.

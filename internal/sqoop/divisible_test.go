@@ -1,0 +1,36 @@
+package sqoop
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestWhichQueriesAreReadInParts(t *testing.T) {
+	for query, inParts := range map[string]bool{
+		"SELECT * FROM t WHERE $CONDITIONS ORDER BY n":                                    true,
+		"SELECT id, 'LIMIT 1', (SELECT n FROM u LIMIT 1) FROM t WHERE $CONDITIONS":        true,
+		"SELECT ID, n, COUNT(*) FROM t WHERE $CONDITIONS GROUP BY n, `ID`":                true,
+		"SELECT DISTINCT t.id FROM t WHERE $CONDITIONS":                                   true,
+		"SELECT id FROM t WHERE $CONDITIONS UNION ALL SELECT id FROM u WHERE $CONDITIONS": true,
+		"SELECT * FROM (SELECT id FROM t LIMIT 9) t WHERE $CONDITIONS":                    true,
+
+		"SELECT id FROM t WHERE $CONDITIONS LIMIT 3":                                              false,
+		"SELECT id FROM (SELECT id FROM t WHERE $CONDITIONS) t LIMIT 3":                           false,
+		"SELECT id FROM t WHERE $CONDITIONS UNION ALL SELECT id FROM u WHERE $CONDITIONS LIMIT 3": false,
+		"SELECT id, n FROM t WHERE $CONDITIONS UNION SELECT n, id FROM u WHERE $CONDITIONS":       false,
+		"SELECT id, SUM(n) OVER (ORDER BY id) FROM t WHERE $CONDITIONS":                           false,
+		"WITH c AS (SELECT id FROM t WHERE $CONDITIONS) SELECT id, RANK() OVER () FROM c":         false,
+		"SELECT MAX(id) AS id FROM t WHERE $CONDITIONS GROUP BY n":                                false,
+		"SELECT u.id FROM t, u WHERE $CONDITIONS GROUP BY u.id":                                   false,
+		"SELECT id, SUM(n) FROM t WHERE $CONDITIONS GROUP BY id WITH ROLLUP":                      false,
+		"SELECT id FROM (SELECT n AS id FROM t WHERE $CONDITIONS) t GROUP BY id":                  false,
+		"SELECT DISTINCT n AS id FROM t WHERE $CONDITIONS":                                        false,
+		"SELECT id, @n := @n + 1 FROM t WHERE $CONDITIONS":                                        false,
+		"SELECT id FROM t WHERE $CONDITIONS LIMIT ROWS EXAMINED 5":                                false,
+		"SELECT id FROM t WHERE $CONDITIONS AND n < " + strings.Repeat("9", 99):                   false,
+	} {
+		if reason := whyOnePart(query, "t.id"); (reason == "") != inParts {
+			t.Errorf("%s: read in parts should be %t; the reason is %q", query, inParts, reason)
+		}
+	}
+}
