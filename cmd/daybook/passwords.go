@@ -137,6 +137,10 @@ func readArguments(root *cobra.Command) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	// With no command, help would be printed and the job would seem to have succeeded.
+	if command, _, err := root.Find(words); err == nil && command == root && !slices.Equal(words, typed) {
+		return nil, fault.Setupf("neither the command line nor its --options-file names a command, such as import: check that the file is not empty")
+	}
 	return words, refuseStrayPasswords(root, argumentsOf(words))
 }
 

@@ -1,8 +1,11 @@
 package sqoop_test
 
 import (
+	"os"
 	"strings"
+	"testing"
 
+	"daybook/test/daybooktest"
 	"daybook/test/mysqltest"
 )
 
@@ -52,4 +55,10 @@ func logins(r *rig) {
 	r.Expect(r.T, 2, "list-tables", "--connect", r.url+login, "-P")
 	r.Daybook.Run(r.T, "import", "-Dmapreduce.job.queuename=etl", "--connect", r.url+login, "--table", "item", "--warehouse-dir", r.Root)
 	r.holds("item", itemLines)
+}
+
+func TestAnEmptyOptionsFileIsNotASuccess(t *testing.T) {
+	t.Parallel()
+	d := daybooktest.New(t, daybooktest.Local, "mysql://u@127.0.0.1/d")
+	daybooktest.Mentions(t, d.Expect(t, 2, "--options-file", os.DevNull).Stderr, "names a command")
 }
