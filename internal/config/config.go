@@ -216,6 +216,8 @@ type Kafka struct {
 	// Compression is none, gzip, snappy, lz4 or zstd.
 	Compression  string
 	CreateTopics bool
+	// SharedKeys lets the rows of several tables have the same key in one topic.
+	SharedKeys bool
 	// Partitions and ReplicationFactor are for new topics. 0 takes the broker's default.
 	Partitions, ReplicationFactor int
 	TLS                           *TLS

@@ -99,7 +99,7 @@ func TestEveryKey(t *testing.T) {
 			{Line: 57, Database: "gmall", Match: "order_info", Also: true, As: "order_info_log", Strategy: Changelog, Outputs: all},
 			{Line: 58, Database: "gmall", Match: "*", As: "{table}", Strategy: Full, ExcludeColumns: []string{"passwd"}, Outputs: all},
 		},
-		Kafka: &Kafka{[]string{"kafka1:9092", "kafka2:9093"}, "cdc.{table}", "debezium-schema", "zstd", false, 6, 3,
+		Kafka: &Kafka{[]string{"kafka1:9092", "kafka2:9093"}, "cdc.{table}", "debezium-schema", "zstd", false, true, 6, 3,
 			&TLS{Verify: true}, &SASL{"scram-sha-512", "feed", Secret{file: folder + "secrets/kafka"}}},
 		Elasticsearch: &Elasticsearch{"https://search1:9200", "shop-{table}", "indexer", Secret{file: folder + "secrets/search"},
 			Secret{}, &TLS{Verify: true}, 2000, true},

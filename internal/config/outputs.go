@@ -23,6 +23,7 @@ func (v value) kafka(to **Kafka) {
 		key("format", oneOf("debezium", "debezium-schema", "maxwell", "canal"), &k.Format),
 		key("compression", oneOf("none", "gzip", "snappy", "lz4", "zstd"), &k.Compression),
 		key("create_topics", value.boolean, &k.CreateTopics),
+		key("shared_keys", value.boolean, &k.SharedKeys),
 		key("partitions", between(0, math.MaxInt32), &k.Partitions),
 		key("replication_factor", between(0, math.MaxInt16), &k.ReplicationFactor),
 		key("tls", value.tls, &k.TLS),

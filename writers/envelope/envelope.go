@@ -57,6 +57,7 @@ type fitted struct {
 // Encoder turns events into records. It belongs to one goroutine.
 type Encoder struct {
 	options Options
+	format  string
 	fit     func(*Encoder, *writers.Stream) dialect
 	now     func() time.Time
 	// streams holds only the latest schema of each, so it does not grow with a table's history.
@@ -75,7 +76,7 @@ func New(format string, options Options) (*Encoder, error) {
 	if options.Zone == nil {
 		options.Zone = time.UTC
 	}
-	e := &Encoder{options: options, now: time.Now, streams: map[streamName]fitted{}}
+	e := &Encoder{options: options, format: format, now: time.Now, streams: map[streamName]fitted{}}
 	switch format {
 	case "debezium":
 		e.fit = func(e *Encoder, stream *writers.Stream) dialect { return newDebezium(e, stream, false) }

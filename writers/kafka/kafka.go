@@ -37,6 +37,8 @@ type Options struct {
 	// Topic may hold {database} and {table}.
 	Topic   string
 	Encoder *envelope.Encoder
+	// SharedKeys lets the rows of several tables have the same key in one topic.
+	SharedKeys bool
 	// Compression is none, gzip, snappy, lz4 or zstd.
 	Compression  string
 	CreateTopics bool
@@ -65,19 +67,25 @@ type Writer struct {
 	lowered map[string]int
 
 	// The rest is of one session, from Open to the next.
-	pipeline  *pipeline
-	topics    map[string]*topic
-	routes    map[destination]route
-	state     *partition
+	pipeline *pipeline
+	topics   map[string]*topic
+	routes   map[destination]route
+	state    *partition
+	// positions is all that the state topic holds, the claims included.
 	positions map[string][]byte
+	claims    *claims
 	// untilFull counts the records that the state topic takes before all positions are written again.
 	untilFull int
 }
 
-type destination struct{ database, name string }
+type destination struct {
+	source row.TableName
+	name   string
+}
 
 type route struct {
-	topic *topic
+	stream *writers.Stream
+	topic  *topic
 	// unkeyed is the partition of records that have nothing to be routed by.
 	unkeyed *partition
 }
@@ -115,8 +123,8 @@ func (s *SASL) mechanism() (sasl.Mechanism, error) {
 	return mechanism, nil
 }
 
-// Check reaches a broker and logs in. It changes nothing.
-func (w *Writer) Check(ctx context.Context) error {
+// Check implements writers.Live.
+func (w *Writer) Check(ctx context.Context, streams []*writers.Stream) error {
 	defer w.cluster.hangUp()
 	layout, err := call[*metadata.Response](ctx, w.cluster, "", &metadata.Request{TopicNames: []string{}})
 	if err != nil {
@@ -127,7 +135,7 @@ func (w *Writer) Check(ctx context.Context) error {
 			return fmt.Errorf("%w; that address is in the advertised.listeners of broker %d", err, broker.NodeID)
 		}
 	}
-	return nil
+	return w.checkKeys(streams)
 }
 
 // Open implements writers.Live.
@@ -157,7 +165,8 @@ func (w *Writer) Open(ctx context.Context) (map[string][]byte, error) {
 		return nil, err
 	}
 	w.pipeline, w.topics, w.routes, w.untilFull = &pipeline{producer: p}, map[string]*topic{}, map[destination]route{}, 0
-	return maps.Clone(w.positions), nil
+	w.claims = w.newClaims()
+	return w.claims.load(w.positions)
 }
 
 func (w *Writer) plan(name string) *createtopics.RequestTopic {
@@ -166,27 +175,59 @@ func (w *Writer) plan(name string) *createtopics.RequestTopic {
 	}
 }
 
+// routeOf finds a stream's topic, and claims the stream's keys in it.
 func (w *Writer) routeOf(ctx context.Context, stream *writers.Stream) (route, error) {
-	to := destination{stream.Source.Database, stream.Name}
-	if r, known := w.routes[to]; known {
+	to := destination{stream.Source, stream.Name}
+	if r := w.routes[to]; r.stream == stream {
 		return r, nil
 	}
-	name := topicName(w.options.Topic, to.database, to.name)
-	t := w.topics[name]
-	if t == nil {
-		var plan *createtopics.RequestTopic
-		if w.options.CreateTopics {
-			plan = w.plan(name)
-		}
-		var err error
-		if t, err = w.cluster.openTopic(ctx, name, plan); err != nil {
-			return route{}, err
-		}
-		t.batchLimit = min(t.batchLimit, cmp.Or(w.lowered[name], maxBatch))
-		w.topics[name] = t
+	t, err := w.topicOf(ctx, stream)
+	if err != nil {
+		return route{}, err
 	}
-	w.routes[to] = route{t, t.partitions[crc32.ChecksumIEEE([]byte(to.name))%uint32(len(t.partitions))]}
+	keys := w.options.Encoder.KeySpace(stream)
+	if reason := w.claims.conflict(stream, t.name, keys); reason != "" {
+		return route{}, unusable(reason)
+	}
+	w.claims.put(claim{Source: stream.Source, Name: stream.Name, Topic: t.name, Keys: keys})
+	w.routes[to] = route{stream, t, t.partitions[crc32.ChecksumIEEE([]byte(to.name))%uint32(len(t.partitions))]}
 	return w.routes[to], nil
+}
+
+// topicOf opens a stream's topic. Where Kafka takes the name for another topic's, it opens that of the distinct name.
+func (w *Writer) topicOf(ctx context.Context, stream *writers.Stream) (*topic, error) {
+	name := w.claims.topicOf(stream)
+	distinct := distinctTopicName(w.options.Topic, stream.Source.Database, stream.Name)
+	t, err := w.topicNamed(ctx, name)
+	switch {
+	case name == distinct:
+	case errors.Is(err, errNameTaken):
+		return w.topicNamed(ctx, distinct)
+	case errors.Is(err, missingTopic(name)):
+		t, distinctErr := w.topicNamed(ctx, distinct)
+		if _, lasting := errors.AsType[unusable](distinctErr); lasting {
+			return nil, fmt.Errorf("%w; if its name collides with another topic's, create %s", err, distinct)
+		}
+		return t, distinctErr
+	}
+	return t, err
+}
+
+func (w *Writer) topicNamed(ctx context.Context, name string) (*topic, error) {
+	if t := w.topics[name]; t != nil {
+		return t, nil
+	}
+	var plan *createtopics.RequestTopic
+	if w.options.CreateTopics {
+		plan = w.plan(name)
+	}
+	t, err := w.cluster.openTopic(ctx, name, plan)
+	if err != nil {
+		return nil, err
+	}
+	t.batchLimit = min(t.batchLimit, cmp.Or(w.lowered[name], maxBatch))
+	w.topics[name] = t
+	return t, nil
 }
 
 // Send implements writers.Live.
@@ -234,14 +275,19 @@ func (w *Writer) Commit(ctx context.Context, positions map[string][]byte) error 
 		w.untilFull--
 		return w.pipeline.add(ctx, w.state, &envelope.Record{Key: []byte(key), Value: value}, func() cause { return cause{} })
 	}
-	maps.Copy(w.positions, positions)
+	changed, err := w.claims.takeUnsaved()
+	if err != nil {
+		return err
+	}
+	maps.Copy(changed, positions)
+	maps.Copy(w.positions, changed)
 	if w.untilFull <= 0 {
-		w.untilFull, positions = fullEvery+len(w.positions), w.positions
+		w.untilFull, changed = fullEvery+len(w.positions), w.positions
 		if err := write(fullKey, []byte("1")); err != nil {
 			return w.explain(err)
 		}
 	}
-	for name, position := range positions {
+	for name, position := range changed {
 		if err := write(positionPrefix+name, position); err != nil {
 			return w.explain(err)
 		}

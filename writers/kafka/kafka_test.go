@@ -197,9 +197,9 @@ func TestASecuredBroker(t *testing.T) {
 		}
 	}
 	options.SASL = &SASL{"plain", kafkatest.User, "wrong"}
-	expectSetup(build(t, options).Check(t.Context()), "kafka.sasl.password")
+	expectSetup(build(t, options).Check(t.Context(), nil), "kafka.sasl.password")
 	options.SASL = &SASL{"plain", kafkatest.User, kafkatest.Password}
-	must(t, build(t, options).Check(t.Context()))
+	must(t, build(t, options).Check(t.Context(), nil))
 	options.SASL.Mechanism = "scram-sha-512"
 	_, err := build(t, options).Open(t.Context())
 	expectSetup(err, "transactional id")

@@ -58,17 +58,37 @@ var (
 	illegalInName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 )
 
+// errNameTaken is the error for a topic that cannot be made because Kafka takes its name for that of another. To
+// Kafka, a dot and an underscore are the same.
+var errNameTaken = errors.New("its name collides with another topic's")
+
+// missingTopic is the error for a topic that does not exist, and may not be created.
+func missingTopic(name string) error {
+	return unusable(fmt.Sprintf("the topic %s does not exist: create it, or set kafka.create_topics to true", name))
+}
+
+func fillPattern(pattern, database, table string) string {
+	return strings.NewReplacer("{database}", database, "{table}", table).Replace(pattern)
+}
+
+func legalTopicName(pattern, database, table string) string {
+	filled := fillPattern(pattern, illegalInName.ReplaceAllString(database, "_"), illegalInName.ReplaceAllString(table, "_"))
+	return illegalInTopic.ReplaceAllString(filled, "_")
+}
+
 // topicName fills in a pattern. A name that has to be changed to be legal ends in a digest of what it was.
 func topicName(pattern, database, table string) string {
-	fill := func(database, table string) string {
-		return strings.NewReplacer("{database}", database, "{table}", table).Replace(pattern)
-	}
-	name := illegalInTopic.ReplaceAllString(fill(illegalInName.ReplaceAllString(database, "_"), illegalInName.ReplaceAllString(table, "_")), "_")
-	if name == fill(database, table) && len(name) <= maxTopicName {
+	name := legalTopicName(pattern, database, table)
+	if name == fillPattern(pattern, database, table) && len(name) <= maxTopicName {
 		return name
 	}
-	digest := sha256.Sum256([]byte(fill(strconv.Quote(database), strconv.Quote(table))))
-	return fmt.Sprintf("%.*s-%x", maxTopicName-9, name, digest[:4])
+	return distinctTopicName(pattern, database, table)
+}
+
+// distinctTopicName ends in a digest, so it differs wherever the names that fill the pattern do.
+func distinctTopicName(pattern, database, table string) string {
+	digest := sha256.Sum256([]byte(fillPattern(pattern, strconv.Quote(database), strconv.Quote(table))))
+	return fmt.Sprintf("%.*s-%x", maxTopicName-9, legalTopicName(pattern, database, table), digest[:4])
 }
 
 // openTopic finds a topic. If it is missing and there is a plan, it is created.
@@ -81,7 +101,7 @@ func (c *cluster) openTopic(ctx context.Context, name string, plan *createtopics
 		case !errors.Is(err, kafkago.UnknownTopicOrPartition) || created:
 			return err
 		case plan == nil:
-			return unusable(fmt.Sprintf("the topic %s does not exist: create it, or set kafka.create_topics to true", name))
+			return missingTopic(name)
 		}
 		if err := c.create(ctx, plan); err != nil {
 			return err
@@ -170,6 +190,9 @@ func (c *cluster) create(ctx context.Context, plan *createtopics.RequestTopic) e
 		case err == nil || errors.Is(err, kafkago.TopicAlreadyExists):
 		case passing(err):
 			return err
+		case errors.Is(err, kafkago.InvalidTopic):
+			// The name is legal, so there is no other cause.
+			return fmt.Errorf("%w: %w", unusable(fmt.Sprintf("the topic %s cannot be created", plan.Name)), errNameTaken)
 		case errors.Is(err, kafkago.InvalidReplicationFactor):
 			// Not a refusal, since brokers that are merely down give the same answer.
 			return fmt.Errorf("%w: %s Check kafka.replication_factor", err, result.ErrorMessage)

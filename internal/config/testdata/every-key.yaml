@@ -63,6 +63,7 @@ kafka:
   format: debezium-schema
   compression: zstd
   create_topics: false
+  shared_keys: true
   partitions: 6
   replication_factor: 3
   tls: true
