@@ -12,20 +12,43 @@ import (
 // ErrValue marks a value that an output cannot take as it is configured. It stops that table's output alone.
 var ErrValue = errors.New("a value cannot be written")
 
+// ErrStale means that an output has lost rows that it was sent. The next Open leaves out those tables' positions.
+var ErrStale = errors.New("it will be filled again")
+
 // Live is an output that takes changes as they happen, and keeps its own record of how far it has got. It
 // belongs to one goroutine. After any error, the next call is Open.
 type Live interface {
-	// Check reports whether the output can be reached and logged in to. It needs no Open, and changes nothing.
-	Check(ctx context.Context) error
+	// Check reports whether the output can be reached and logged in to, and names each stream that it would
+	// refuse. It needs no Open, and changes nothing.
+	Check(ctx context.Context, streams []*Stream) error
 	// Open connects, fences any earlier writer of this instance, drops what was not committed, and gives the
 	// positions as they were last committed.
 	Open(ctx context.Context) (map[string][]byte, error)
+	// Admit tells the output of all streams that go to it, before any is sent and whenever they may have changed.
+	// It gives the reason for each that must not be sent, even one that has no event.
+	Admit(streams []*Stream) map[*Stream]string
+	// KeySpelling differs between two streams whose keys have the same columns and values, but are other keys to
+	// the output's readers. The table then starts again.
+	KeySpelling(stream *Stream) string
 	// Send adds events, in order. It may deliver them before Commit, and keeps neither rows nor events.
 	Send(ctx context.Context, stream *Stream, rows *row.Batch, events []Event) error
 	// Commit makes what was sent durable, and then or at once the given positions; the others stay as they are.
 	// Where it cannot do both at once, sending events again with the same versions must change nothing.
 	Commit(ctx context.Context, positions map[string][]byte) error
 	Close() error
+}
+
+// Mirror is a live output that holds each table's present rows, rather than a log of its changes.
+//
+// First rows replace all that it holds of a table, so it needs no Truncate before them. What it is sent takes
+// effect before Commit, so after a crash it may hold more than its positions say.
+type Mirror interface {
+	Live
+	// Layout differs between two streams where the same row may be held otherwise. All events from a SnapshotBegin
+	// to the next must be of one layout.
+	Layout(stream *Stream) string
+	// Verify reports with ErrStale that the rows of a table are gone.
+	Verify(ctx context.Context) error
 }
 
 // Stream is a source table under one output name, with one schema. It never changes, so what is worked out

@@ -48,7 +48,7 @@ func instanceOf(c *config.Config, pattern string) string {
 func kafkaOutput(c *config.Config) (*kafka.Writer, error) {
 	k := c.Kafka
 	options := kafka.Options{Brokers: k.Brokers, Instance: instanceOf(c, k.Topic), Topic: k.Topic, Compression: k.Compression,
-		CreateTopics: k.CreateTopics, Partitions: k.Partitions, ReplicationFactor: k.ReplicationFactor}
+		SharedKeys: k.SharedKeys, CreateTopics: k.CreateTopics, Partitions: k.Partitions, ReplicationFactor: k.ReplicationFactor}
 	var formatErr, tlsErr, passwordErr error
 	options.Encoder, formatErr = envelope.New(k.Format, envelope.Options{Name: c.Name, Version: version, Zone: c.Calendar.Zone})
 	options.TLS, tlsErr = k.TLS.Config()
@@ -65,7 +65,7 @@ func kafkaOutput(c *config.Config) (*kafka.Writer, error) {
 func searchOutput(c *config.Config, log *zap.Logger) (*elasticsearch.Writer, error) {
 	e := c.Elasticsearch
 	options := elasticsearch.Options{URL: e.URL, Instance: instanceOf(c, e.Index), Index: e.Index, Username: e.Username,
-		DocumentsPerSecond: e.DocumentsPerSecond, Zone: c.Calendar.Zone, Log: log}
+		DocumentsPerSecond: e.DocumentsPerSecond, Adopt: e.Adopt, Zone: c.Calendar.Zone, Log: log}
 	var tlsErr, passwordErr, keyErr error
 	options.TLS, tlsErr = e.TLS.Config()
 	options.Password, passwordErr = e.Password.Read()
@@ -80,13 +80,13 @@ func searchOutput(c *config.Config, log *zap.Logger) (*elasticsearch.Writer, err
 func (a *app) outputChecks() map[string]func(context.Context, []*writers.Stream) error {
 	checks := map[string]func(context.Context, []*writers.Stream) error{}
 	add := func(name string, alone config.Config) {
-		checks[name] = func(ctx context.Context, _ []*writers.Stream) error {
+		checks[name] = func(ctx context.Context, streams []*writers.Stream) error {
 			outputs, err := liveOutputs(alone.InZone(cmp.Or(alone.Calendar.Zone, time.UTC)), a.log)
 			if err != nil {
 				return err
 			}
 			defer func() { _ = outputs[name].Close() }()
-			return outputs[name].Check(ctx)
+			return outputs[name].Check(ctx, streams)
 		}
 	}
 	if alone := *a.config; alone.Kafka != nil {

@@ -12,6 +12,7 @@ import (
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/internal/state"
+	"daybook/router"
 	"daybook/writers"
 )
 
@@ -33,24 +34,66 @@ func (f *Feed) admit(m *manifest.Manifest) error {
 			if err != nil {
 				return err
 			}
-			reason := ""
-			if l.History == t.History.ID {
-				reason = astray(l, m, t, tail)
+			if f.admitLane(l, t, route, tail) {
+				f.lanes[t.Name] = append(f.lanes[t.Name], l)
 			}
-			// First rows wait for a state that is exact, and was stored under the present config.
-			isConfigured := t.Fingerprint == route.Fingerprint && t.LiveFrom != manifest.Never
-			l.mayStart, l.shardColumn = isConfigured && !t.Dropped && (t.Doubt == nil || t.Doubt.Recurring), route.SourceColumn()
-			l.newestKey = l.keyOf(t.History.Newest())
-			switch starts := l.History != t.History.ID || reason != ""; {
-			case starts && !l.mayStart, l.FirstRows != nil && !isConfigured:
-				continue
-			case starts:
-				f.start(l, t, reason)
-			}
-			f.lanes[t.Name] = append(f.lanes[t.Name], l)
 		}
 	}
+	f.announce()
 	return nil
+}
+
+// admitLane fits a lane to the checkpoint. It reports false where the lane must wait for a later one.
+func (f *Feed) admitLane(l *lane, t *manifest.Table, route *router.Route, tail *stretch) bool {
+	l.barred = ""
+	if l.History != t.History.ID && l.isOfAnotherSource(f.m.Position) {
+		l.barred = fmt.Sprintf("%s: the output has this table from another lake and another server, under the same `name`: "+
+			"give this instance a `name` of its own, and other topics and indexes if that instance is still in use", t.Name)
+		return true
+	}
+	reason := ""
+	if l.History == t.History.ID {
+		reason = astray(l, f.m, t, tail)
+	}
+	// First rows wait for a state that is exact, and was stored under the present config.
+	isConfigured := t.Fingerprint == route.Fingerprint && t.LiveFrom != manifest.Never
+	l.mayStart = isConfigured && !t.Dropped && (t.Doubt == nil || t.Doubt.Recurring)
+	l.shardColumn = route.SourceColumn()
+	l.newestKey = l.keyOf(t.History.Newest())
+	l.newestSpelling = f.options.Output.KeySpelling(l.streamOf(t.History.Newest()))
+	l.compareLayouts(f.m, t, isConfigured)
+	isNew := l.History != t.History.ID
+	if isNew || reason != "" {
+		mayRefill := !isNew && l.outdated && l.mayRefill
+		if !l.mayStart && !mayRefill {
+			return false
+		}
+		f.start(l, t, reason)
+		l.compareLayouts(f.m, t, isConfigured)
+	}
+	if l.Spelling == "" && l.newestSpelling != "" {
+		l.Spelling = l.newestSpelling
+		l.dirty = true
+	}
+	return l.FirstRows == nil || isConfigured
+}
+
+// announce tells the output of the lanes, in the order of their tables, and bars those that it will not take.
+func (f *Feed) announce() {
+	var streams []*writers.Stream
+	lanes := map[*writers.Stream]*lane{}
+	for _, t := range f.m.Tables {
+		for _, l := range f.lanes[t.Name] {
+			if l.barred == "" {
+				stream := l.streamOf(t.History.Newest())
+				streams = append(streams, stream)
+				lanes[stream] = l
+			}
+		}
+	}
+	for stream, reason := range f.options.Output.Admit(streams) {
+		lanes[stream].barred = reason
+	}
 }
 
 func (f *Feed) laneOf(table row.TableName, name string, earlier []*lane) (*lane, error) {
@@ -58,6 +101,7 @@ func (f *Feed) laneOf(table row.TableName, name string, earlier []*lane) (*lane,
 		return earlier[i], nil
 	}
 	l := &lane{key: writers.PositionKey(table, name), table: table, name: name}
+	l.mirror = f.mirror
 	if text := f.positions[l.key]; text != nil {
 		if err := json.Unmarshal(text, &l.position); err != nil || l.Format > positionFormat {
 			return nil, fault.Setupf("the output's position for %s is damaged, or is of a newer Daybook; upgrade, or give this instance another `name`", table)
@@ -83,6 +127,8 @@ func astray(l *lane, m *manifest.Manifest, t *manifest.Table, tail *stretch) str
 		return "the output has changes that a re-read would bring again"
 	case l.DifferenceSeq > t.History.Forgotten && l.DifferenceSeq <= m.Seq && !slices.ContainsFunc(t.History.Journal, hasDifference):
 		return "the output has a re-read's difference that a restore has undone"
+	case l.SentSeq > m.Seq:
+		return "the output has changes that a restore has undone"
 	case l.cursor < t.LiveFrom:
 		return "it had no live output for a while"
 	case l.FirstRows == nil:
@@ -104,17 +150,24 @@ func (f *Feed) obstacle(l *lane, t *manifest.Table) string {
 		return file.LastSeq > l.cursor && l.keyOf(t.History.Schemas[file.Schema]) != l.newestKey
 	}
 	switch {
+	case l.outdated && l.mayRefill && l.Layout == "":
+		return "an earlier release filled the output, and did not record with which columns"
+	case l.outdated && l.mayRefill:
+		return "its columns changed"
 	case !l.mayStart:
 		return ""
 	case isRefused && l.cursor < t.Reconfigured:
 		return "its config changed after a change was refused"
 	case isRefused && l.cursor < finalSeq(f.m, t) && slices.ContainsFunc(t.History.Journal, isRekeyed):
 		return "its key changed after a change was refused"
-	case (l.FirstRows != nil || l.cursor >= finalSeq(f.m, t)) && l.Key != l.newestKey:
+	case (l.FirstRows != nil || l.cursor >= finalSeq(f.m, t)) && l.hasOldKeys():
 		return "its key changed"
 	}
 	return ""
 }
+
+// hasOldKeys reports whether the output knows rows by other keys than the checkpoint's newest schema gives them.
+func (l *lane) hasOldKeys() bool { return l.Key != l.newestKey || l.Spelling != l.newestSpelling }
 
 // keyOf changes where a row's key, or its document's id, may be spelled otherwise.
 func (l *lane) keyOf(schema *row.Schema) string {
@@ -132,21 +185,25 @@ func (f *Feed) start(l *lane, t *manifest.Table, reason string) {
 		f.log.Warn("a table starts again with its first rows", zap.Stringer("table", t.Name), zap.String("reason", reason))
 	}
 	l.start(f.m, t)
+	l.Spelling = f.options.Output.KeySpelling(l.streamOf(state.SchemaAt(t.History, l.Seq)))
 }
 
 // start has a lane begin with a table's first rows. A table that the log has followed since its creation has
-// none: all its rows arrive as changes.
+// none: all its rows arrive as changes, unless the output is a mirror.
 func (l *lane) start(m *manifest.Manifest, t *manifest.Table) {
 	l.position = position{History: t.History.ID, Seq: finalSeq(m, t), FirstRows: new(int64), Anew: l.History != "", Version: l.Version, Lineage: m.Lineage}
 	if l.Anew {
 		l.Version += versionLeap
 	}
-	switch first := t.History.Bases[0]; {
-	case t.Created && !t.HadFirstDay && !l.Anew && !first.Superseded && first.Seq >= max(t.Reconfigured, t.LiveFrom):
+	first := t.History.Bases[0]
+	hasAllChanges := t.Created && !t.HadFirstDay && !first.Superseded && first.Seq >= max(t.Reconfigured, t.LiveFrom)
+	switch {
+	case hasAllChanges && !l.Anew && l.mirror == nil:
 		l.Seq = first.Seq
 	case t.MendingAfter == 0:
 		l.extend(m.Position, m.Lineage)
 	}
 	l.Base, l.Key = state.BaseSeqAt(t.History, l.Seq), l.keyOf(state.SchemaAt(t.History, l.Seq))
 	l.cursor, l.lastChange, l.originText = l.Seq, 0, nil
+	l.startMirror(state.SchemaAt(t.History, l.Seq))
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -25,6 +26,8 @@ const (
 	commitEvery = 10 * time.Second
 	// refusalPause is how long a table's feed stays stopped before the refused event is tried again.
 	refusalPause = time.Minute
+	// verifyEvery is how often a mirror is asked whether it still holds the rows of tables that do not change.
+	verifyEvery = time.Minute
 )
 
 // ErrSuperseded means that a later owner of the lake has written to the output.
@@ -51,6 +54,16 @@ type Feed struct {
 	log     *zap.Logger
 	wake    <-chan struct{}
 	board   board
+	// mirror is the output, if it is one.
+	mirror writers.Mirror
+
+	// syncRequested counts the calls of RequestSync, and syncSeen is what it was when the present round began.
+	syncRequested atomic.Int64
+	syncSeen      int64
+	// woken is when the feed last found work after a whole round. Refusals fall due by it, and not by the clock,
+	// so that a round ends however many tables are refused.
+	woken    time.Time
+	verified time.Time
 
 	// refusals outlast connections; the rest is learnt anew from the output at each.
 	refusals  map[row.TableName]refusal
@@ -78,6 +91,7 @@ type refusal struct {
 // New connects to nothing yet.
 func New(options Options) *Feed {
 	f := &Feed{options: options, log: options.Log, wake: options.Tail.subscribe(), refusals: map[row.TableName]refusal{}}
+	f.mirror, _ = options.Output.(writers.Mirror)
 	f.board.standing.Through = options.Checkpoint().LogTime
 	return f
 }
@@ -97,6 +111,9 @@ func (f *Feed) Run(ctx context.Context) error {
 				f.log.Error("a table's feed has stopped; the others go on", zap.Stringer("table", refused.Source), zap.Error(err))
 			}
 			f.refusals[refused.Source] = refusal{refused, time.Now().Add(refusalPause)}
+			pace.Reset()
+		} else if errors.Is(err, writers.ErrStale) {
+			f.log.Warn("the output has lost a table's rows", zap.Error(err))
 		} else if f.board.noteOutage(err) {
 			f.log.Warn("the output failed; retrying", zap.Error(err))
 		}
@@ -114,6 +131,7 @@ func (f *Feed) deliver(ctx context.Context, progressed func()) (err error) {
 	if f.positions, err = f.options.Output.Open(ctx); err != nil {
 		return err
 	}
+	f.verified = time.Now()
 	if f.positions == nil {
 		f.positions = map[string][]byte{}
 	}
@@ -130,10 +148,15 @@ func (f *Feed) deliver(ctx context.Context, progressed func()) (err error) {
 		case <-f.wake:
 		case <-retry.C:
 		}
+		f.woken = time.Now()
 	}
 }
 
 func (f *Feed) round(ctx context.Context) error {
+	f.takeSyncRequest()
+	if err := f.verify(ctx); err != nil {
+		return err
+	}
 	if m := f.options.Checkpoint(); m != f.m || f.caughtUp != f.options.Tail.after(math.MaxInt64).caughtUp {
 		if err := f.admit(m); err != nil {
 			return err
@@ -157,14 +180,33 @@ func (f *Feed) round(ctx context.Context) error {
 	return err
 }
 
+// takeSyncRequest makes all that the feed does now and then due at once, if a sync has been requested.
+func (f *Feed) takeSyncRequest() {
+	requested := f.syncRequested.Load()
+	if requested == f.syncSeen {
+		return
+	}
+	f.syncSeen = requested
+	f.verified = time.Time{}
+	for table, refused := range f.refusals {
+		f.refusals[table] = refusal{Refusal: refused.Refusal}
+	}
+}
+
 // advance delivers from files what the tail does not have for a lane.
 func (f *Feed) advance(ctx context.Context, l *lane, t *manifest.Table, tail *stretch) error {
+	if l.barred != "" {
+		l.limit = l.Version + 1
+		return nil
+	}
 	l.limit = 0
-	if refused, is := f.refusals[l.table]; is && time.Now().Before(refused.retryAt) {
+	if refused, is := f.refusals[l.table]; is && f.woken.Before(refused.retryAt) {
 		l.limit = max(refused.Version, l.Version+1)
 	}
-	isBehind := !l.followsTail(tail) && (l.FirstRows != nil || l.cursor < finalSeq(f.m, t))
-	if isBehind && l.limit != l.Version+1 {
+	// A lane with old keys starts again in this round, once it has delivered the checkpoint's changes.
+	needsFiles := !l.followsTail(tail) || l.hasOldKeys()
+	isBehind := l.FirstRows != nil || l.cursor < finalSeq(f.m, t)
+	if needsFiles && isBehind && !l.outdated && l.limit != l.Version+1 {
 		// No transaction of the output stays open through the merge for first rows, which may be long.
 		if l.FirstRows != nil && len(t.History.Journal) > 0 {
 			if err := f.commit(ctx); err != nil {
@@ -192,7 +234,12 @@ func (f *Feed) advance(ctx context.Context, l *lane, t *manifest.Table, tail *st
 // followsTail reports whether the tail has all of the lane's changes that are still to deliver. A lane that must
 // stop inside a transaction reads files, where its place has a number that will last.
 func (l *lane) followsTail(tail *stretch) bool {
-	return l.FirstRows == nil && l.limit == 0 && l.cursor >= tail.floorOf(l.table)
+	return l.takesChanges() && l.cursor >= tail.floorOf(l.table)
+}
+
+// takesChanges reports whether a lane waits for nothing but its table's next change.
+func (l *lane) takesChanges() bool {
+	return l.FirstRows == nil && l.limit == 0 && !l.outdated && l.otherLayoutAt == 0
 }
 
 // fromTail delivers the newest changes of the lanes that are not behind, in whole transactions. It gives the
@@ -200,11 +247,14 @@ func (l *lane) followsTail(tail *stretch) bool {
 func (f *Feed) fromTail(ctx context.Context) (*stretch, error) {
 	oldest, floor := f.tailSeen, f.options.Tail.after(math.MaxInt64).floor
 	for l := range f.allLanes {
-		if l != f.reading && l.FirstRows == nil && l.limit == 0 {
+		if l != f.reading && l.takesChanges() {
 			oldest = min(oldest, max(l.cursor, floor))
 		}
 	}
 	tail := f.options.Tail.after(oldest)
+	if err := f.prepareTail(ctx, tail); err != nil {
+		return nil, err
+	}
 	// A table that no checkpoint has yet may have been among what the tail has let go.
 	wanted := tail.floor > max(f.tailSeen, f.m.Seq)
 	current := map[*lane]bool{}
@@ -235,7 +285,9 @@ func (f *Feed) fromTail(ctx context.Context) (*stretch, error) {
 		case l.limit != 0:
 			wanted = wanted || l.limit > l.Version+1 && f.m.Seq < tail.seq
 		default:
-			reached, wanted = nil, wanted || floor != held && floor > f.m.Seq
+			reached = nil
+			isBelowFloor := floor != held && floor > f.m.Seq
+			wanted = wanted || isBelowFloor || l.otherLayoutAt > f.m.Seq
 		}
 	}
 	if wanted {
@@ -258,6 +310,9 @@ func (f *Feed) allLanes(yield func(*lane) bool) {
 func (f *Feed) commit(ctx context.Context) error {
 	moved := map[string][]byte{}
 	for l := range f.allLanes {
+		if l.barred != "" {
+			continue
+		}
 		// A position also follows the checkpoint over its last change, since retention will drop that change.
 		l.Seq = max(l.Seq, min(l.cursor, f.m.Seq))
 		if !l.dirty && (l.Seq == l.saved || l.lastChange <= l.saved) {

@@ -37,6 +37,9 @@ func (f *Feed) fromFiles(ctx context.Context, l *lane, t *manifest.Table) error 
 }
 
 func (f *Feed) catchUp(ctx context.Context, m *manifest.Manifest, t *manifest.Table, l *lane) error {
+	if err := f.prepareFiles(ctx, l); err != nil {
+		return err
+	}
 	if l.FirstRows != nil {
 		if err := f.sendFirstRows(ctx, t.History, l); err != nil {
 			return err

@@ -27,11 +27,15 @@ type lane struct {
 	// saved is the Seq that the output holds, and dirty set once it lacks more than that.
 	saved int64
 	dirty bool
-	// mayStart is set while the checkpoint's state is fit to give first rows, whose Key would be newestKey.
-	mayStart  bool
-	newestKey string
+	// mayStart is set while the checkpoint's state is fit to give first rows.
+	mayStart bool
+	// newestKey and newestSpelling are the Key and the Spelling of the checkpoint's newest schema.
+	newestKey, newestSpelling string
 	// limit is the version of an event that must not be sent, or 0.
 	limit int64
+	// barred says why nothing at all may be sent, or is "".
+	barred string
+	mirrored
 
 	stream *writers.Stream
 	events []writers.Event

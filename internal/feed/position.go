@@ -33,22 +33,58 @@ type position struct {
 	DifferenceSeq int64 `json:"difference_seq,omitempty"`
 	// Key tells how the output has known the rows since the first ones.
 	Key string `json:"key,omitempty"`
+	// Spelling is the output's KeySpelling since then. The first release did not store it.
+	Spelling string `json:"spelling,omitempty"`
+
+	// Layout is that in which a mirror holds the rows. Where it is empty, the layout is not known.
+	Layout string `json:"layout,omitempty"`
+	// A mirror may hold more than has been delivered, so these are stored before anything is sent. SentSeq is the
+	// newest checkpoint whose files have been read for it, and SentLog how far the tail has.
+	SentSeq int64     `json:"sent_seq,omitempty"`
+	SentLog *logPlace `json:"sent_log,omitempty"`
+}
+
+// logPlace is a position in one lineage of the log.
+type logPlace struct {
+	Position gtid.Position `json:"position"`
+	Lineage  int           `json:"lineage,omitempty"`
+}
+
+func (p *logPlace) passes(at gtid.Position, lineage int) bool {
+	return p.Lineage > lineage || p.Lineage == lineage && p.Position.Passes(at)
+}
+
+// extend adds all up to a position of the log. A log of another lineage has nothing in common with it.
+func (p *logPlace) extend(to gtid.Position, lineage int) {
+	if lineage != p.Lineage {
+		*p = logPlace{Lineage: lineage}
+	}
+	p.Position.Set = p.Position.Set.Union(to.Set)
+	if p.Position.Server != to.Server || p.Position.Before(to.Coordinate) {
+		p.Position.Coordinate = to.Coordinate
+		p.Position.Server = to.Server
+	}
 }
 
 const positionFormat = 1
 
-// passes reports whether a transaction beyond a position of the log has been delivered.
+// passes reports whether the output may hold a transaction beyond a position of the log.
 func (p *position) passes(at gtid.Position, lineage int) bool {
-	return p.Lineage > lineage || p.Lineage == lineage && p.Through.Passes(at)
+	delivered := logPlace{p.Through, p.Lineage}
+	return delivered.passes(at, lineage) || p.SentLog != nil && p.SentLog.passes(at, lineage)
 }
 
-// extend adds all up to a position of the log to Through. A log of another lineage has nothing in common with it.
+// extend adds all up to a position of the log to Through.
 func (p *position) extend(to gtid.Position, lineage int) {
-	if lineage != p.Lineage {
-		p.Through, p.Lineage = gtid.Position{}, lineage
-	}
-	p.Through.Set = p.Through.Set.Union(to.Set)
-	if p.Through.Server != to.Server || p.Through.Before(to.Coordinate) {
-		p.Through.Coordinate, p.Through.Server = to.Coordinate, to.Server
-	}
+	delivered := logPlace{p.Through, p.Lineage}
+	delivered.extend(to, lineage)
+	p.Through = delivered.Position
+	p.Lineage = delivered.Lineage
+}
+
+// isOfAnotherSource reports whether the position was reached on another server, of which the given position's
+// server is not known to be a copy.
+func (p *position) isOfAnotherSource(at gtid.Position) bool {
+	isCopy := !p.Through.Set.IsEmpty() && at.Set.Contains(p.Through.Set)
+	return p.Through.Server != "" && p.Through.Server != at.Server && !isCopy
 }

@@ -15,6 +15,8 @@ type Standing struct {
 	Events int64
 	// Seq is the number of the newest checkpoint that has been delivered whole, but for stopped tables.
 	Seq int64
+	// Synced is the number of the last RequestSync that has been met, but for stopped tables.
+	Synced int64
 	// Through is the source's time up to which all has been delivered, and Behind how far the log is past that.
 	Through time.Time
 	Behind  time.Duration
@@ -61,12 +63,26 @@ func (f *Feed) post(reached *stretch) {
 		}
 		return stopped[table] == ""
 	})
+	for l := range f.allLanes {
+		if l.barred != "" {
+			stopped[l.table] = l.barred
+		}
+	}
 	b := &f.board
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.standing.Stopped = stopped; reached != nil {
+		b.standing.Synced = f.syncSeen
 		b.standing.Seq, b.standing.Through, b.tailSeq = f.m.Seq, reached.time, reached.seq
 	}
+}
+
+// RequestSync asks the feed to verify its output, try its stopped tables again and deliver the newest checkpoint.
+// That is done once Standing.Synced reaches the result. A checkpoint's Seq cannot tell as much: a schema change
+// does not move it, and nor does the loss of an index.
+func (f *Feed) RequestSync() int64 {
+	defer f.options.Tail.Wake()
+	return f.syncRequested.Add(1)
 }
 
 // Standing never waits for the output.

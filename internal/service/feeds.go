@@ -54,13 +54,14 @@ func (t *tenure) feedAll(ctx context.Context) error {
 	return err
 }
 
-// awaitFeeds waits until the live outputs have all that a checkpoint holds, and lists the feeds that have stopped,
-// of the named tables or of all.
+// awaitFeeds waits until the live outputs have all that a checkpoint holds, and lists the feeds that have
+// stopped, of the named tables or of all.
 func (t *tenure) awaitFeeds(ctx context.Context, m *manifest.Manifest, names []row.TableName) (stopped []string, err error) {
 	var outages []error
 	for _, name := range slices.Sorted(maps.Keys(t.feeds)) {
+		request := t.feeds[name].RequestSync()
 		standing := t.feeds[name].Standing()
-		for ; standing.Seq < m.Seq; standing = t.feeds[name].Standing() {
+		for ; standing.Seq < m.Seq || standing.Synced < request; standing = t.feeds[name].Standing() {
 			if standing.Outage != nil && (fault.CodeOf(standing.Outage) == fault.Setup || time.Since(standing.OutageSince) > outputPatience) {
 				outages = append(outages, fmt.Errorf("%s is behind, and will catch up at the next run: %w", name, standing.Outage))
 				break

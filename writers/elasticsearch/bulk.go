@@ -21,9 +21,26 @@ type bulk struct {
 type action struct {
 	// start and end are its place in the body, and idStart and idEnd that of its document's id, as JSON.
 	start, idStart, idEnd, end int
-	index                      string
-	source                     row.TableName
-	event                      int64
+	to                         *destination
+	// routing is that of a document that another writer has left.
+	routing string
+	source  row.TableName
+	event   int64
+}
+
+// destination is an index, by its three names.
+type destination struct {
+	// name is the one that people know, mark the one that is written to, and concrete the index's own.
+	name, mark, concrete string
+}
+
+// isMissed reports whether an action has not found the index. The cluster then makes one under the mark's name,
+// or says that it may not.
+func (d *destination) isMissed(result *outcome) bool {
+	if result.Error != nil {
+		return result.Error.Type == indexNotFound
+	}
+	return result.Index != d.concrete
 }
 
 func (b *bulk) reset() {
@@ -40,10 +57,13 @@ func (b *bulk) add(a action, id []byte, version int64, document []byte) {
 		verb = `{"delete":{"_index":`
 	}
 	a.start = len(b.body)
-	body := append(appendString(append(b.body, verb...), a.index), `,"_id":`...)
+	body := append(appendString(append(b.body, verb...), a.to.mark), `,"_id":`...)
 	a.idStart = len(body)
 	body = appendString(body, id)
 	a.idEnd = len(body)
+	if a.routing != "" {
+		body = appendString(append(body, `,"routing":`...), a.routing)
+	}
 	body = strconv.AppendInt(append(body, `,"version_type":"external_gte","version":`...), version, 10)
 	body = append(body, "}}\n"...)
 	if document != nil {
@@ -58,6 +78,7 @@ type bulkAnswer struct {
 }
 
 type outcome struct {
+	Index  string `json:"_index"`
 	Status int
 	Error  *serverError
 }
@@ -73,7 +94,7 @@ func (c *client) deliver(ctx context.Context, b *bulk, actions []action, rejecte
 				body = append(body, b.body[a.start:a.end]...)
 			}
 		}
-		answer, err := send[bulkAnswer](ctx, c, http.MethodPost, "/_bulk?filter_path=items.*.status,items.*.error", "application/x-ndjson", body)
+		answer, err := send[bulkAnswer](ctx, c, http.MethodPost, "/_bulk?filter_path=items.*._index,items.*.status,items.*.error", "application/x-ndjson", body)
 		if err != nil {
 			return err
 		}
@@ -85,6 +106,9 @@ func (c *client) deliver(ctx context.Context, b *bulk, actions []action, rejecte
 			result := item.Index
 			if result.Status == 0 {
 				result = item.Delete
+			}
+			if actions[i].to.isMissed(&result) {
+				return lost(actions[i].to.name)
 			}
 			if result.Error == nil {
 				continue
@@ -126,8 +150,8 @@ func (b *bulk) judge(a action, failure *serverError) error {
 		remedy = "let the user write to the index, and lift any block on it"
 	}
 	if !failure.lasting() {
-		return fmt.Errorf("write to the index %s: %w", a.index, failure)
+		return fmt.Errorf("write to the index %s: %w", a.to.name, failure)
 	}
 	return &writers.Refusal{Source: a.source, Version: a.event,
-		Reason: fmt.Sprintf("%s: the index %s rejects the document %s (%v): %s", a.source, a.index, b.body[a.idStart:a.idEnd], failure, remedy)}
+		Reason: fmt.Sprintf("%s: the index %s rejects the document %s (%v): %s", a.source, a.to.name, b.body[a.idStart:a.idEnd], failure, remedy)}
 }

@@ -24,6 +24,8 @@ const (
 	pageSize = 5000
 	// scrollPath takes the one request that must not be repeated, as that would skip a page.
 	scrollPath = "/_search/scroll"
+	// indexNotFound is the type of a serverError.
+	indexNotFound = "index_not_found_exception"
 )
 
 // client speaks the part of the REST API that Elasticsearch and OpenSearch share.
@@ -128,6 +130,7 @@ func indexPath(index, rest string) string { return "/" + url.PathEscape(index) +
 type hit struct {
 	ID      string          `json:"_id"`
 	Version int64           `json:"_version"`
+	Routing string          `json:"_routing"`
 	Source  json.RawMessage `json:"_source"`
 }
 
@@ -139,13 +142,16 @@ type partial struct {
 	} `json:"_shards"`
 }
 
+func (p *partial) isWhole() bool { return !p.TimedOut && p.Shards.Successful >= p.Shards.Total }
+
+func incomplete(index string) error {
+	return fmt.Errorf("some shards of the index %s did not answer", index)
+}
+
 // scan visits every document that has been written to an index.
 func (c *client) scan(ctx context.Context, index string, withSource bool, visit func(*hit) error) error {
-	incomplete := fmt.Errorf("some shards of the index %s did not answer", index)
-	if refreshed, err := ask[partial](ctx, c, http.MethodPost, indexPath(index, "/_refresh"), ""); err != nil {
+	if err := c.refresh(ctx, index); err != nil {
 		return err
-	} else if refreshed.Shards.Failed > 0 {
-		return incomplete
 	}
 	type page struct {
 		partial
@@ -162,8 +168,8 @@ func (c *client) scan(ctx context.Context, index string, withSource bool, visit 
 		_, _ = send[struct{}](ctx, c, http.MethodDelete, scrollPath, "application/json", fmt.Appendf(nil, `{"scroll_id":%q}`, scroll))
 	}()
 	for {
-		if found.TimedOut || found.Shards.Successful < found.Shards.Total {
-			return incomplete
+		if !found.isWhole() {
+			return incomplete(index)
 		}
 		if len(found.Hits.Hits) == 0 {
 			return nil

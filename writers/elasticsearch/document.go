@@ -42,22 +42,13 @@ type field struct {
 	form  form
 }
 
-// published gives the positions of the columns that documents hold.
-func published(schema *row.Schema) (columns []int) {
-	for i, column := range schema.Columns {
-		if !column.Invisible || slices.Contains(schema.Key, i) {
-			columns = append(columns, i)
-		}
-	}
-	return columns
-}
-
 func newSpeller(stream *writers.Stream, mapped properties, prefix string, zone *time.Location) *speller {
 	s := &speller{schema: stream.Schema, zone: zone, prefix: prefix}
 	s.key = slices.DeleteFunc(slices.Clone(stream.Schema.Key), func(i int) bool { return i == stream.Shard })
+	names := fieldNames(stream.Schema, mapped)
 	for _, i := range published(stream.Schema) {
-		column := &stream.Schema.Columns[i]
-		s.fields = append(s.fields, field{i, append(appendString(nil, column.Name), ':'), formOf(&column.Type, mapped.find(column.Name))})
+		label := append(appendString(nil, names[i]), ':')
+		s.fields = append(s.fields, field{i, label, formOf(&stream.Schema.Columns[i].Type, mapped.find(names[i]))})
 	}
 	return s
 }

@@ -6,20 +6,19 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
-	"daybook/internal/fault"
 	"daybook/internal/row"
 	"daybook/writers"
 )
@@ -30,8 +29,6 @@ const (
 	maxBulkActions = 5000
 	// recheck is how long an index is taken to be the same one, with the same mapping.
 	recheck = 5 * time.Second
-	// Versions of deleted documents are remembered for longer than a restart takes, so a replay cannot revive them.
-	newIndexBody = `{"settings":{"gc_deletes":"10m"}}`
 )
 
 // Options say where documents go.
@@ -46,12 +43,14 @@ type Options struct {
 	TLS                        *tls.Config
 	// DocumentsPerSecond is 0 for no limit.
 	DocumentsPerSecond int
+	// Adopt allows taking over an index that is not this instance's.
+	Adopt bool
 	// Zone is that of DATETIME's wall clocks.
 	Zone *time.Location
 	Log  *zap.Logger
 }
 
-// Writer is a writers.Live.
+// Writer is a writers.Mirror.
 type Writer struct {
 	options Options
 	client  *client
@@ -76,6 +75,8 @@ type target struct {
 	*speller
 	stream  *writers.Stream
 	entry   *entry
+	index   *index
+	to      *destination
 	checked time.Time
 }
 
@@ -99,50 +100,85 @@ func New(options Options) *Writer {
 	return w
 }
 
-// Check reaches the cluster and logs in. It changes nothing.
-func (w *Writer) Check(ctx context.Context) error {
-	_, err := send[struct{}](ctx, w.client, http.MethodGet, indexPath(w.stateIndex(), "/_settings"), "application/json", nil)
-	switch {
-	case hasStatus(err, http.StatusForbidden):
-		return stateUnusable(w.stateIndex(), err)
-	case err == nil || hasStatus(err, http.StatusNotFound):
-		return nil
-	case fault.CodeOf(err) == fault.Setup:
-		return err
-	}
-	return fmt.Errorf("%w; check elasticsearch.url and elasticsearch.tls", err)
-}
-
-func (w *Writer) stateIndex() string { return indexName("daybook-{table}", "", w.options.Instance) }
+func (w *Writer) stateIndex() string { return indexName(ownPrefix+"{table}", "", w.options.Instance) }
 
 // Open implements writers.Live. It leaves out the position of a table whose index has been deleted or replaced.
 func (w *Writer) Open(ctx context.Context) (positions map[string][]byte, err error) {
 	w.stop()
 	w.targets = map[lane]*target{}
-	if w.state, err = loadState(ctx, w.client, w.stateIndex()); err != nil {
+	if w.state, err = openState(ctx, w.client, w.stateIndex()); err != nil {
+		return nil, err
+	}
+	entries := w.state.filled()
+	indexes, err := w.describeAll(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.repair(ctx, entries, indexes); err != nil {
 		return nil, err
 	}
 	positions = map[string][]byte{}
-	indexes := map[string]*index{}
-	for key, e := range w.state.entries {
-		if e.Position == nil || e.Filling == nil {
-			continue
+	for _, e := range entries {
+		written, err := w.locate(ctx, e.Filling, indexes[e.Filling.Index])
+		if err != nil {
+			return nil, err
 		}
-		name := e.Filling.Index
-		if _, known := indexes[name]; !known {
-			if indexes[name], err = w.client.describe(ctx, name); hasStatus(err, http.StatusForbidden) {
-				indexes[name] = new(index) // stops this table alone, when it is sent
-			} else if err != nil {
+		e.isLost = written == nil
+		if e.isLost {
+			e.Position = nil
+			// A bulk that came after the index had gone may have made one under the name of its mark.
+			if err := w.client.remove(ctx, w.markOf(e.Filling.UUID)); err != nil && !hasStatus(err, http.StatusForbidden) {
 				return nil, err
 			}
 		}
-		if e.Filling.holds(indexes[name]) {
-			positions[key] = e.Position
-		} else {
-			e.Position = nil
+		if e.Position != nil {
+			positions[e.Key] = e.Position
 		}
 	}
 	return positions, nil
+}
+
+// repair brings entries up to date that lack a UUID, or whose successor took over just before a crash.
+func (w *Writer) repair(ctx context.Context, entries []*entry, indexes map[string]*index) error {
+	for _, e := range entries {
+		if live := indexes[e.Filling.Index]; e.Filling.UUID == "" && e.Filling.isIn(live) {
+			e.Filling.UUID = live.uuid()
+		}
+	}
+	for _, e := range entries {
+		if e.Filling.Successor != nil && e.Filling.UUID == indexes[e.Filling.Index].uuid() {
+			if err := w.state.moveTenants(ctx, e); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Admit implements writers.Live. Whatever stops a table here stops it at an event.
+func (w *Writer) Admit([]*writers.Stream) map[*writers.Stream]string { return nil }
+
+// KeySpelling implements writers.Live. An id holds only the key's values.
+func (w *Writer) KeySpelling(*writers.Stream) string { return "" }
+
+// Layout implements writers.Mirror. It leaves out what changes no document and no mapping, so that a longer
+// VARCHAR, a wider integer or a new ENUM label does not have a large index filled again.
+func (w *Writer) Layout(stream *writers.Stream) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%q", w.prefixOf(stream))
+	for _, i := range published(stream.Schema) {
+		column := &stream.Schema.Columns[i]
+		t := &column.Type
+		fmt.Fprintf(&text, "\n%d %q %d", column.ID, column.Name, slices.Index(stream.Schema.Key, i))
+		fmt.Fprintf(&text, " %s %s %d %s", t.Kind, fieldTypeOf(t), t.Scale, t.Charset)
+		if t.Kind != row.Text && t.Kind != row.Int {
+			fmt.Fprintf(&text, " %d", t.Length)
+		}
+		if t.IsDated() {
+			fmt.Fprintf(&text, " %s", w.options.Zone)
+		}
+	}
+	return digestOf(text.String())
 }
 
 // Send implements writers.Live.
@@ -157,105 +193,67 @@ func (w *Writer) Send(ctx context.Context, stream *writers.Stream, rows *row.Bat
 		if err == nil {
 			err = w.apply(ctx, t, rows, event)
 		}
-		if failure, ok := errors.AsType[*serverError](err); ok && failure.lasting() {
-			err = fmt.Errorf("%w: the index %s cannot be used (%w): check the user's privileges, the index's mapping and the columns' names",
-				writers.ErrValue, w.indexOf(stream), failure)
+		if err == nil {
+			continue
 		}
-		if errors.Is(err, writers.ErrValue) {
-			reason := strings.TrimPrefix(err.Error(), writers.ErrValue.Error()+": ")
-			return &writers.Refusal{Source: stream.Source, Version: event.Version, Reason: stream.Source.String() + ": " + reason}
-		} else if err != nil {
-			return err
+		if failure, is := errors.AsType[*serverError](err); is && failure.Type == indexNotFound {
+			return lost(w.indexOf(stream))
 		}
+		if reason := reasonOf(err, w.indexOf(stream)); reason != "" {
+			err = &writers.Refusal{Source: stream.Source, Version: event.Version, Reason: stream.Source.String() + ": " + reason}
+		}
+		return w.explain(ctx, err)
 	}
 	return nil
 }
 
-func (w *Writer) indexOf(stream *writers.Stream) string {
-	return indexName(w.options.Index, stream.Source.Database, stream.Name)
-}
-
-// prefixOf gives what starts a stream's ids where its index may hold another's documents too.
-func (w *Writer) prefixOf(stream *writers.Stream) string {
-	var prefix []byte
-	if !strings.Contains(w.options.Index, "{table}") {
-		prefix = append(appendPart(prefix, stream.Name), ':')
-	}
-	if stream.Shard >= 0 {
-		prefix = append(appendPart(prefix, stream.Source.String()), ':')
-	}
-	if len(prefix) > maxID/2 {
-		return fmt.Sprintf("%x:", sha256.Sum256(prefix))
-	}
-	return string(prefix)
-}
-
-// targetOf makes a stream's index ready for its columns.
+// targetOf finds where a stream's documents go, once it has made that ready for first rows that begin.
 func (w *Writer) targetOf(ctx context.Context, stream *writers.Stream, begins bool) (*target, error) {
 	key := lane{stream.Source, stream.Name}
 	if t := w.targets[key]; !begins && t != nil && t.stream == stream && time.Since(t.checked) < recheck {
 		return t, nil
 	}
-	if len(stream.Schema.Key) == 0 {
-		return nil, fmt.Errorf("%w: the table has no key to be its documents' id: give it a primary key, or take elasticsearch out of its outputs", writers.ErrValue)
-	}
 	name, e := w.indexOf(stream), w.state.entry(writers.PositionKey(stream.Source, stream.Name))
-	description, err := w.client.describe(ctx, name)
-	switch {
-	case err != nil:
-	case begins:
-		description, err = w.beginFilling(ctx, e, name, w.prefixOf(stream), description)
-	case e.Filling == nil || !e.Filling.holds(description):
-		err = fmt.Errorf("the index %s has been deleted or replaced, and will be filled again", name)
-	}
-	if err == nil {
-		err = w.client.extend(ctx, name, description, stream.Schema)
-	}
-	if err != nil {
-		return nil, err
-	}
-	w.targets[key] = &target{newSpeller(stream, description.Mappings.Properties, e.Filling.Prefix, w.options.Zone), stream, e, time.Now()}
-	return w.targets[key], nil
-}
-
-// beginFilling records a new filling before any of its documents is written. With it goes the old position, so
-// that no older event is ever sent with the new base.
-func (w *Writer) beginFilling(ctx context.Context, e *entry, name, prefix string, description *index) (_ *index, err error) {
-	if other := w.state.rival(e, name, prefix, description); other != nil {
-		return nil, fmt.Errorf("%w: the index %s holds the documents of %s, and each table would delete the other's: give them a source_column, "+
-			"or indexes of their own; if that table is no longer captured, delete the index", writers.ErrValue, name, other.Key)
-	}
-	if err = w.flush(ctx); err != nil {
-		return nil, err
-	}
-	next := &filling{Index: name, Prefix: prefix, Base: time.Now().UnixNano(), Leftovers: description != nil}
-	if description == nil {
-		if description, err = w.client.create(ctx, name, newIndexBody); err != nil {
+	if begins {
+		if err := w.beginFilling(ctx, e, stream); err != nil {
 			return nil, err
 		}
 	}
-	if next.UUID = description.Settings.Index.UUID; e.Filling != nil {
-		// Above all that the last filling wrote, even if the clock has been set back.
-		next.Base = max(next.Base, e.Filling.Base+1<<40)
+	if e.Filling == nil {
+		return nil, lost(name)
 	}
-	e.Filling, e.Position = next, nil
-	return description, w.state.save(ctx, e)
+	live, err := w.client.describe(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	written, err := w.locate(ctx, e.Filling, live)
+	if err != nil {
+		return nil, err
+	}
+	if written == nil {
+		return nil, lost(name)
+	}
+	w.targets[key] = &target{
+		speller: newSpeller(stream, written.Mappings.Properties, e.Filling.Prefix, w.options.Zone),
+		stream:  stream,
+		entry:   e,
+		index:   written,
+		to:      &destination{name: name, mark: w.markOf(written.uuid()), concrete: written.name},
+		checked: time.Now(),
+	}
+	return w.targets[key], nil
 }
 
 func (w *Writer) apply(ctx context.Context, t *target, rows *row.Batch, event *writers.Event) error {
-	filling := t.entry.Filling
-	a, version := action{index: filling.Index, source: t.stream.Source, event: event.Version}, filling.Base+event.Version
+	a := action{to: t.to, source: t.stream.Source, event: event.Version}
+	version := t.entry.Filling.Base + event.Version
 	switch event.Action {
 	case writers.SnapshotBegin:
 		return nil
-	case writers.Truncate:
-		return w.purge(ctx, t, a, version)
 	case writers.SnapshotEnd:
-		// Left until now so that the index stays of use while it is filled.
-		if !filling.Leftovers {
-			return nil
-		}
-		return w.purge(ctx, t, a, filling.Base)
+		return w.endFilling(ctx, t, a)
+	case writers.Truncate:
+		return w.purge(ctx, a, version, func(id string) bool { return strings.HasPrefix(id, t.prefix) })
 	case writers.Delete:
 		return w.add(ctx, a, t.idOf(rows, event.Before), version, nil)
 	}
@@ -269,21 +267,17 @@ func (w *Writer) apply(ctx context.Context, t *target, rows *row.Batch, event *w
 	return w.add(ctx, a, t.idOf(rows, event.After), version, t.documentOf(rows, event.After))
 }
 
-// purge deletes a target's documents whose versions are lower than the given one.
-func (w *Writer) purge(ctx context.Context, t *target, a action, version int64) error {
-	if err := w.flush(ctx); err != nil {
-		return err
-	}
-	deleted := 0
-	err := w.client.scan(ctx, a.index, false, func(h *hit) error {
-		if h.Version >= version || !strings.HasPrefix(h.ID, t.prefix) {
-			return nil
+// explain gives the loss of an index as the cause of a failure where it is, since that mends itself.
+func (w *Writer) explain(ctx context.Context, err error) error {
+	if refused, is := errors.AsType[*writers.Refusal](err); is {
+		for key, t := range w.targets {
+			if key.source != refused.Source {
+				continue
+			}
+			if loss := w.verify(ctx, []*entry{t.entry}); errors.Is(loss, writers.ErrStale) {
+				return loss
+			}
 		}
-		deleted++
-		return w.add(ctx, a, []byte(h.ID), version, nil)
-	})
-	if deleted > 0 {
-		w.options.Log.Info("deleting documents that the table does not hold", zap.String("index", a.index), zap.Int("documents", deleted))
 	}
 	return err
 }
@@ -291,7 +285,7 @@ func (w *Writer) purge(ctx context.Context, t *target, a action, version int64) 
 // Commit implements writers.Live.
 func (w *Writer) Commit(ctx context.Context, positions map[string][]byte) error {
 	if err := w.flush(ctx); err != nil {
-		return err
+		return w.explain(ctx, err)
 	}
 	moved := make([]*entry, 0, len(positions))
 	for key, position := range positions {

@@ -100,9 +100,13 @@ func (r *rig) send(stream *writers.Stream, version int64, action writers.Action,
 }
 
 func TestFirstRowsReplaceLeftoversAndAReplayChangesNothing(t *testing.T) {
-	r, s := newRig(t, nil), streamOf("shop", row.BigIntType, row.StringType)
-	r.put("/_doc/1?version_type=external&version=5000", `{"b":"left"}`)
-	r.put("/_doc/9", `{"b":"left"}`)
+	r := newRig(t, func(options *Options) { options.Adopt = true })
+	s := streamOf("shop", row.BigIntType, row.StringType)
+	r.put("", `{"settings":{"number_of_shards":3}}`)
+	r.put("/_doc/1?version_type=external&version=5000000000000000000", `{"b":"left"}`)
+	for id := 5; id < 10; id++ {
+		r.put(fmt.Sprintf("/_doc/%d?routing=theirs", id), `{"b":"left"}`)
+	}
 	r.send(s, 1, writers.SnapshotBegin)
 	r.send(s, 2, writers.Snapshot, "1", "first")
 	r.send(s, 3, writers.SnapshotEnd)
@@ -202,13 +206,13 @@ func TestLoginAndBackOff(t *testing.T) {
 		options.URL, options.Username, options.Password = gate.URL, "daybook", "right"
 		options.TLS, options.DocumentsPerSecond = gate.Client().Transport.(*http.Transport).TLSClientConfig, 100
 	})
-	must(t, r.Check(t.Context()))
+	must(t, r.Check(t.Context(), nil))
 	s := streamOf("shop", row.BigIntType)
 	r.send(s, 1, writers.SnapshotBegin)
 	r.send(s, 2, writers.Snapshot, "1")
 	r.expect(`1:{"a":1}`)
 	r.options.Password = "wrong"
-	if err := New(r.options).Check(t.Context()); fault.CodeOf(err) != fault.Setup {
+	if err := New(r.options).Check(t.Context(), nil); fault.CodeOf(err) != fault.Setup {
 		t.Errorf("a wrong password gave %v", err)
 	}
 }

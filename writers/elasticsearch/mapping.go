@@ -1,39 +1,77 @@
 package elasticsearch
 
 import (
-	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"net/http"
-	"regexp"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"daybook/internal/row"
 )
 
-const maxIndexName = 255
+// keywordField lets a text field be sorted, aggregated and matched whole.
+const keywordField = `{"keyword":{"type":"keyword","ignore_above":256}}`
 
-// index is what the cluster says of an index.
-type index struct {
-	Mappings mapping
-	Settings struct{ Index struct{ UUID string } }
-}
+// objectTypes are the types of the fields that hold others. An object usually has none.
+var objectTypes = []string{"", "object", "nested", "flattened", "flat_object"}
 
 type properties map[string]*mapping
 
+// mapping is that of an index, an object or a field. It keeps all that the cluster said of it.
 type mapping struct {
-	Type        string     `json:"type,omitempty"`
-	Format      string     `json:"format,omitempty"`
-	IgnoreAbove int        `json:"ignore_above,omitempty"`
-	Fields      properties `json:"fields,omitempty"`
-	Properties  properties `json:"properties,omitempty"`
-	// Dynamic is a string or a boolean.
-	Dynamic json.RawMessage `json:"dynamic,omitempty"`
+	Type       string
+	Format     string
+	Properties properties
+	// Fields are the further ways in which a field is indexed.
+	Fields properties
+	// parameters are all its members but "properties".
+	parameters members
+}
+
+// plainMapping is how Daybook maps a field of a type.
+func plainMapping(fieldType string) *mapping {
+	m := &mapping{Type: fieldType, parameters: members{"type": quoted(fieldType)}}
+	if fieldType == "text" {
+		m.parameters["fields"] = []byte(keywordField)
+		m.Fields = properties{"keyword": {Type: "keyword"}}
+	}
+	return m
+}
+
+// isPlain reports whether a field is mapped just as Daybook would map its type.
+func (m *mapping) isPlain() bool {
+	if m.Type != "text" {
+		return m.Type != "" && len(m.parameters) == 1 && m.Properties == nil
+	}
+	keyword := m.Fields["keyword"]
+	return len(m.parameters) == 2 && len(m.Fields) == 1 && keyword != nil &&
+		keyword.Type == "keyword" && len(keyword.parameters) == 2 && keyword.parameters.text("ignore_above") == "256"
+}
+
+func (m *mapping) UnmarshalJSON(text []byte) error {
+	var known struct {
+		Type, Format       string
+		Properties, Fields properties
+	}
+	if err := json.Unmarshal(text, &known); err != nil {
+		return err
+	}
+	*m = mapping{Type: known.Type, Format: known.Format, Properties: known.Properties, Fields: known.Fields}
+	err := json.Unmarshal(text, &m.parameters)
+	delete(m.parameters, "properties")
+	return err
+}
+
+func (m mapping) MarshalJSON() ([]byte, error) {
+	all := members{}
+	maps.Copy(all, m.parameters)
+	if len(m.Properties) > 0 {
+		var err error
+		if all["properties"], err = json.Marshal(m.Properties); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(all)
 }
 
 // find follows the dots in a name, which the cluster takes as a path.
@@ -45,25 +83,28 @@ func (p properties) find(name string) *mapping {
 	return p[first].Properties.find(rest)
 }
 
-func mappingOf(t *row.Type) *mapping {
-	name := "keyword"
-	switch t.Kind {
-	case row.Int, row.Year, row.Bit:
-		if name = "long"; t.Kind == row.Bit && t.Length == 1 {
-			name = "boolean"
-		} else if t.Kind == row.Bit && t.Length == 64 || t.Kind == row.Int && t.Unsigned && t.IntBytes() == 8 {
-			name = "unsigned_long"
+// without gives a copy that lacks the named fields, and the objects that held nothing else.
+func (p properties) without(names map[string]bool, parent string) properties {
+	kept := properties{}
+	for name, m := range p {
+		if names[parent+name] {
+			continue
 		}
-	case row.Decimal, row.Float, row.Double:
-		name = "double"
-	case row.Date, row.DateTime, row.Timestamp:
-		name = "date"
-	case row.Binary:
-		name = "binary"
-	case row.Text, row.JSON:
-		return &mapping{Type: "text", Fields: properties{"keyword": {Type: "keyword", IgnoreAbove: 256}}}
+		child := *m
+		child.Properties = m.Properties.without(names, parent+name+".")
+		if len(child.Properties)+len(child.parameters) > 0 {
+			kept[name] = &child
+		}
 	}
-	return &mapping{Type: name}
+	return kept
+}
+
+// count is no less than what the cluster counts against index.mapping.total_fields.limit.
+func (p properties) count() (fields int) {
+	for name, m := range p {
+		fields += 1 + strings.Count(name, ".") + m.Properties.count() + m.Fields.count()
+	}
+	return fields
 }
 
 // form is a spelling that a field's mapping calls for.
@@ -91,12 +132,12 @@ var dateForms = []struct {
 
 func formOf(t *row.Type, m *mapping) form {
 	if m == nil {
-		m = mappingOf(t)
+		m = plainMapping(fieldTypeOf(t))
 	}
 	switch {
 	case m.Type == "boolean":
 		return asBoolean
-	case t.Kind == row.JSON && slices.Contains([]string{"", "object", "nested", "flattened", "flat_object"}, m.Type):
+	case t.Kind == row.JSON && slices.Contains(objectTypes, m.Type):
 		return asObject
 	case !t.IsDated():
 		return asUsual
@@ -113,67 +154,4 @@ func formOf(t *row.Type, m *mapping) form {
 		}
 	}
 	return asUsual
-}
-
-var illegalInIndex = regexp.MustCompile(`[\\/*?"<>|,#:\s\x00-\x1f]|^[-_+.]`)
-
-// indexName fills in a pattern. A name that has to be changed to be legal ends in a digest of what it was.
-func indexName(pattern, database, table string) string {
-	fill := func(database, table string) string {
-		return strings.NewReplacer("{database}", database, "{table}", table).Replace(pattern)
-	}
-	name := strings.TrimLeft(illegalInIndex.ReplaceAllString(strings.Map(unicode.ToLower, fill(database, table)), "_"), "-_+.")
-	if name == fill(database, table) && len(name) <= maxIndexName {
-		return name
-	}
-	digest := sha256.Sum256([]byte(fill(strconv.Quote(database), strconv.Quote(table))))
-	name = strings.ToValidUTF8(name[:min(len(name), maxIndexName-9)], "")
-	return strings.TrimPrefix(fmt.Sprintf("%s-%x", name, digest[:4]), "-")
-}
-
-// describe gives nil for an index that is missing. For an alias it gives the mapping of an index behind it, but
-// no UUID, since those may change.
-func (c *client) describe(ctx context.Context, name string) (*index, error) {
-	found, err := ask[map[string]*index](ctx, c, http.MethodGet, indexPath(name, ""), "")
-	if hasStatus(err, http.StatusNotFound) {
-		return nil, nil
-	}
-	for concrete, description := range found {
-		if concrete != name {
-			description.Settings.Index.UUID = ""
-		}
-		return description, nil
-	}
-	return nil, err
-}
-
-// create makes an index, unless another writer just has.
-func (c *client) create(ctx context.Context, name, body string) (*index, error) {
-	_, err := ask[struct{}](ctx, c, http.MethodPut, indexPath(name, ""), body)
-	if failure, ok := errors.AsType[*serverError](err); err != nil && (!ok || failure.Type != "resource_already_exists_exception") {
-		return nil, err
-	}
-	description, err := c.describe(ctx, name)
-	if err == nil && description == nil {
-		err = fmt.Errorf("the index %s vanished as it was made", name)
-	}
-	return description, err
-}
-
-// extend maps the columns that an index does not know yet, unless its owner has turned dynamic mapping off.
-func (c *client) extend(ctx context.Context, name string, description *index, schema *row.Schema) error {
-	missing := properties{}
-	for _, i := range published(schema) {
-		if column := &schema.Columns[i]; description.Mappings.Properties.find(column.Name) == nil {
-			missing[column.Name] = mappingOf(&column.Type)
-		}
-	}
-	if dynamic := strings.Trim(string(description.Mappings.Dynamic), `"`); len(missing) == 0 || dynamic == "false" || dynamic == "strict" {
-		return nil
-	}
-	body, err := json.Marshal(mapping{Properties: missing})
-	if err == nil {
-		_, err = ask[struct{}](ctx, c, http.MethodPut, indexPath(name, "/_mapping"), string(body))
-	}
-	return err
 }

@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"daybook/internal/fault"
@@ -20,70 +20,55 @@ type entry struct {
 	Key      string   `json:"key"`
 	Position []byte   `json:"position,omitempty"`
 	Filling  *filling `json:"filling,omitempty"`
-}
-
-// filling describes the documents that a table has written since its first rows began.
-type filling struct {
-	Index string `json:"index"`
-	// UUID tells the index from a later one of the same name.
-	UUID string `json:"uuid,omitempty"`
-	// Prefix starts the id of every document.
-	Prefix string `json:"prefix,omitempty"`
-	// Base plus an event's version is the version of its document. It is taken from the clock, in nanoseconds,
-	// so that first rows win over whatever another tool or an earlier filling has left.
-	Base int64 `json:"base"`
-	// Leftovers is set if the index held documents then.
-	Leftovers bool `json:"leftovers,omitempty"`
-}
-
-// holds reports whether an index is still the one that was filled.
-func (f *filling) holds(description *index) bool {
-	return description != nil && (description.Settings.Index.UUID == "" || description.Settings.Index.UUID == f.UUID)
+	// isLost is set where the session found the filling's index gone.
+	isLost bool
 }
 
 // state is an instance's state index.
 type state struct {
-	client  *client
-	index   string
-	entries map[string]*entry
+	client *client
+	index  string
+	// concrete is the index's own name, should index be an alias.
+	concrete string
+	entries  map[string]*entry
 	// version is that of the last write. Each session starts far above those before, which fences them.
 	version int64
 }
 
-// rival is another entry that has documents in an index, with ids that a prefix does not tell from its own.
-func (s *state) rival(own *entry, name, prefix string, description *index) *entry {
-	for _, e := range s.entries {
-		if f := e.Filling; e != own && f != nil && f.Index == name && f.holds(description) &&
-			(strings.HasPrefix(f.Prefix, prefix) || strings.HasPrefix(prefix, f.Prefix)) {
-			return e
-		}
-	}
-	return nil
-}
-
 const sessionStep = 1 << 32
 
-func loadState(ctx context.Context, c *client, name string) (*state, error) {
-	s := &state{client: c, index: name, entries: map[string]*entry{}}
+func newState(c *client, name string) *state {
+	return &state{client: c, index: name, entries: map[string]*entry{}}
+}
+
+// openState loads a state index, or makes it.
+func openState(ctx context.Context, c *client, name string) (*state, error) {
+	s := newState(c, name)
 	description, err := c.describe(ctx, name)
 	if err == nil && description == nil {
-		_, err = c.create(ctx, name, stateIndexBody)
+		description, err = c.create(ctx, name, stateIndexBody)
 	}
 	if err == nil {
-		err = c.scan(ctx, name, true, func(h *hit) error {
-			e := new(entry)
-			if err := json.Unmarshal(h.Source, e); err != nil {
-				return fault.Setupf("the index %s is damaged: delete it, and all tables are sent again", name)
-			}
-			s.entries[e.Key], s.version = e, max(s.version, h.Version)
-			return nil
-		})
+		s.concrete = description.name
+		err = s.read(ctx)
 	}
-	if failure, ok := errors.AsType[*serverError](err); ok && failure.lasting() {
+	if reasonOf(err, name) != "" {
 		return nil, stateUnusable(name, err)
 	}
 	s.version += sessionStep
 	return s, err
+}
+
+func (s *state) read(ctx context.Context) error {
+	return s.client.scan(ctx, s.index, true, func(h *hit) error {
+		e := new(entry)
+		if err := json.Unmarshal(h.Source, e); err != nil {
+			return fault.Setupf("the index %s is damaged: delete it, and all tables are sent again", s.index)
+		}
+		s.entries[e.Key] = e
+		s.version = max(s.version, h.Version)
+		return nil
+	})
 }
 
 func stateUnusable(name string, err error) error {
@@ -97,6 +82,66 @@ func (s *state) entry(key string) *entry {
 	return s.entries[key]
 }
 
+// filled lists the entries that have a filling.
+func (s *state) filled() (entries []*entry) {
+	for _, e := range s.entries {
+		if e.Filling != nil {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+// tenants lists the entries that have documents in an index, whether or not their tables are still captured.
+func (s *state) tenants(description *index) []*entry {
+	return slices.DeleteFunc(s.filled(), func(e *entry) bool { return !e.Filling.isIn(description) })
+}
+
+func fillingsOf(entries []*entry) (fillings []*filling) {
+	for _, e := range entries {
+		fillings = append(fillings, e.Filling)
+	}
+	return fillings
+}
+
+// replacedBy tells by their ids the documents of an index that an entry's first rows replace.
+func (s *state) replacedBy(own *entry, description *index) func(id string) bool {
+	var others []string
+	for _, e := range s.tenants(description) {
+		if e != own {
+			others = append(others, e.Filling.Prefix)
+		}
+	}
+	return func(id string) bool {
+		starts := func(prefix string) bool { return strings.HasPrefix(id, prefix) }
+		return starts(own.Filling.Prefix) || slices.ContainsFunc(own.Filling.Sweep, starts) && !slices.ContainsFunc(others, starts)
+	}
+}
+
+// moveTenants records that an entry's successor has replaced the old index, for all tables that were in it. The
+// entry itself is saved last, so that the next Open finishes what a crash has left undone.
+func (s *state) moveTenants(ctx context.Context, own *entry) error {
+	old := own.Filling.Successor.Replaces
+	var moved []*entry
+	for _, e := range s.filled() {
+		switch f := e.Filling; {
+		case e == own:
+		case f.UUID == old:
+			f.UUID = own.Filling.UUID
+			moved = append(moved, e)
+		case f.Successor != nil && f.Successor.Replaces == old:
+			f.Successor.Replaces = own.Filling.UUID
+			moved = append(moved, e)
+		}
+	}
+	if err := s.save(ctx, moved...); err != nil {
+		return err
+	}
+	own.Filling.Successor = nil
+	own.Filling.Sweep = nil
+	return s.save(ctx, own)
+}
+
 // save writes entries. Each is written whole, but not all need be if it fails.
 func (s *state) save(ctx context.Context, entries ...*entry) error {
 	if len(entries) == 0 {
@@ -104,13 +149,14 @@ func (s *state) save(ctx context.Context, entries ...*entry) error {
 	}
 	s.version++
 	var b bulk
+	to := &destination{name: s.index, mark: s.index, concrete: s.concrete}
 	for _, e := range entries {
 		document, err := json.Marshal(e)
 		if err != nil {
 			return err
 		}
 		digest := sha256.Sum256([]byte(e.Key))
-		b.add(action{index: s.index}, hex.AppendEncode(nil, digest[:16]), s.version, document)
+		b.add(action{to: to}, hex.AppendEncode(nil, digest[:16]), s.version, document)
 	}
 	return s.client.deliver(ctx, &b, b.actions, func(_ action, failure *serverError) error {
 		if failure.Status == http.StatusConflict {

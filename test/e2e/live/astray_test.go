@@ -76,6 +76,30 @@ func aNewKeyLeavesNoOldDocument(t *testing.T, server *mysqltest.Server, broker *
 	}
 }
 
+func aRenamedKeyLeavesNoRowUnderItsOldName(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	r.Configure(t, daybooktest.Config{"elasticsearch": nil, "kafka": daybooktest.Config{"partitions": 1}})
+	r.create(t, "a", 3)
+	r.Run(t, "sync")
+	r.exec(t, "UPDATE a SET n = 1 WHERE id = 1; ALTER TABLE a CHANGE id code INT; DELETE FROM a WHERE code = 3")
+	r.Run(t, "sync")
+	keys, updates := map[string]bool{}, 0
+	for _, record := range broker.Read(t, r.prefix+".a") {
+		switch {
+		case record.Value == nil:
+			delete(keys, string(record.Key))
+		case bytes.Contains(record.Value, []byte(`"op":"t"`)):
+			clear(keys)
+		default:
+			keys[string(record.Key)] = true
+		}
+		updates += bytes.Count(record.Value, []byte(`"op":"u"`))
+	}
+	if want := map[string]bool{`{"code":1}`: true, `{"code":2}`: true}; !maps.Equal(keys, want) || updates != 1 {
+		t.Errorf("a consumer is left with %v after %d updates", keys, updates)
+	}
+}
+
 func aLostKeyStopsOneFeedUntilItIsBack(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
 	for _, meanwhile := range []string{"DO 0", "UPDATE a SET n = 1"} {
 		r := newRig(t, server, broker)
@@ -99,7 +123,6 @@ func shardsShareAnIndexOnlyWithASourceColumn(t *testing.T, server *mysqltest.Ser
 	r.ConfigureYAML(t, "tables: [{match: 'a*', as: a, outputs: [elasticsearch]}]")
 	daybooktest.Mentions(t, r.Expect(t, 3, "sync").Stderr, "source_column")
 	r.ConfigureYAML(t, "tables: [{match: 'a*', as: a, outputs: [elasticsearch], source_column: shard}]")
-	r.Try(t, "sync")
 	r.Run(t, "sync")
 	r.expectIDs(t, "a", r.database+".a1:1", r.database+".a1:2", r.database+".a2:1")
 }

@@ -47,11 +47,15 @@ func newRig(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) *r
 		t.Fatal("DAYBOOK_TEST_SEARCH is not set: run `make services` and source .services/env")
 	}
 	r.Daybook = daybooktest.New(t, daybooktest.Local, server.URL(r.database))
+	r.configureOutputs(t)
+	return r
+}
+
+func (r *rig) configureOutputs(t *testing.T) {
 	r.Configure(t, daybooktest.Config{
-		"kafka":         daybooktest.Config{"brokers": []string{broker.Address}, "topic": r.prefix + ".{table}"},
+		"kafka":         daybooktest.Config{"brokers": []string{r.broker.Address}, "topic": r.prefix + ".{table}"},
 		"elasticsearch": daybooktest.Config{"url": r.search, "index": r.prefix + ".{table}"},
 	})
-	return r
 }
 
 func must(t *testing.T, err error) {
@@ -131,8 +135,14 @@ func (r *rig) inKafka(t *testing.T, table string) (map[int64]item, map[string]in
 
 func (r *rig) request(t *testing.T, method, table, rest string) []byte {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, r.search+"/"+r.prefix+"."+table+rest, nil)
+	return r.requestWith(t, method, table, rest, "")
+}
+
+func (r *rig) requestWith(t *testing.T, method, table, rest, payload string) []byte {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, r.search+"/"+r.prefix+"."+table+rest, strings.NewReader(payload))
 	must(t, err)
+	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
 	must(t, err)
 	defer func() { _ = response.Body.Close() }()
