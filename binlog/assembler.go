@@ -61,6 +61,9 @@ func (a *assembler) add(e event) error {
 	if a.phase == complete {
 		return fmt.Errorf("an event follows the end of a compressed transaction: %w", wire.ErrMalformed)
 	}
+	if a.phase != idle && a.current.BeginTime.IsZero() {
+		a.current.BeginTime = time.Unix(int64(e.stamp()), 0)
+	}
 	switch kind := e.kind(); {
 	case kind == replication.TABLE_MAP_EVENT || rowsLayouts[kind].op != 0:
 		if a.phase != begun {
@@ -110,6 +113,8 @@ func (a *assembler) addQuery(e event) error {
 	if err != nil {
 		return err
 	}
+	a.current.LoggedAt = time.Unix(int64(e.stamp()), 0).Add(q.duration)
+	a.current.Lead = -q.duration
 	var operand []byte
 	starts := func(prefix string) (ok bool) {
 		operand, ok = bytes.CutPrefix(q.sql, []byte(prefix))
@@ -204,5 +209,9 @@ func (a *assembler) finish(kind Kind, last event) {
 		a.current.CommitTime = time.UnixMicro(int64(a.opening.commitMicros))
 	} else {
 		a.current.CommitTime = time.Unix(int64(last.stamp()), 0)
+	}
+	if a.opening.loggedMicros != 0 {
+		a.current.LoggedAt = time.UnixMicro(int64(a.opening.loggedMicros))
+		a.current.Lead = a.current.CommitTime.Sub(a.current.LoggedAt)
 	}
 }

@@ -3,6 +3,7 @@ package binlog
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"net"
 	"time"
 
@@ -32,8 +33,21 @@ func send(conn *source.Conn, packet []byte) error {
 }
 
 func dumpFromCoordinate(conn *source.Conn, serverID uint32, from gtid.Coordinate) error {
+	return sendDump(conn, serverID, from, 0)
+}
+
+// dumpToEnd asks for the log as server 0, which displaces no other reader, and does not wait for more of it.
+func dumpToEnd(conn *source.Conn, from gtid.Coordinate) error {
+	const nonBlocking = 1
+	if from.Offset > math.MaxUint32 {
+		from.Offset = firstOffset
+	}
+	return sendDump(conn, 0, from, nonBlocking)
+}
+
+func sendDump(conn *source.Conn, serverID uint32, from gtid.Coordinate, flags uint16) error {
 	packet := binary.LittleEndian.AppendUint32(command(mysql.COM_BINLOG_DUMP), uint32(max(from.Offset, firstOffset)))
-	packet = binary.LittleEndian.AppendUint16(packet, 0) // flags
+	packet = binary.LittleEndian.AppendUint16(packet, flags)
 	packet = binary.LittleEndian.AppendUint32(packet, serverID)
 	return send(conn, append(packet, from.File...))
 }

@@ -41,6 +41,12 @@ func refusal(err error, words ...string) bool {
 		(len(words) == 0 || slices.ContainsFunc(words, func(w string) bool { return strings.Contains(e.Message, w) }))
 }
 
+// isUnexplainedRefusal reports whether a refusal names its place, but no reason.
+func isUnexplainedRefusal(err error) bool {
+	e, ok := errors.AsType[*mysql.MyError](err)
+	return ok && refusal(err) && strings.HasPrefix(e.Message, "; the first event")
+}
+
 func hasCode(err error, codes ...uint16) bool {
 	e, ok := errors.AsType[*mysql.MyError](err)
 	return ok && slices.Contains(codes, e.Code)
@@ -54,7 +60,7 @@ func isFight(err error) bool {
 func (r *Reader) judge(err error) (final bool, _ error) {
 	_, network := errors.AsType[*net.OpError](err)
 	switch {
-	case fault.CodeOf(err) == fault.Setup, errors.Is(err, source.ErrOtherServer):
+	case fault.CodeOf(err) == fault.Setup, errors.Is(err, source.ErrOtherServer), errors.Is(err, ErrUnproven):
 		return true, err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		// A server that skips much of a file sends nothing meanwhile, so each further try is given longer.

@@ -129,6 +129,31 @@ func testLineage(t *testing.T, r *rig) {
 	wantSetup(t, unrelatedAndEmpty, "unrelated")
 }
 
+// A machine that is put back to a snapshot of its memory goes on in the same file, so only the transaction differs.
+func testLandmarks(t *testing.T, r *rig) {
+	f := r.follow()
+	r.exec("CREATE TABLE t (id INT); /*!80020 SET binlog_transaction_compression = ON */; INSERT INTO t VALUES (1)")
+	f.catchUp()
+	read := f.landmark
+	for range 2 {
+		f.stop()
+		f.start(Options{Start: f.position, Landmark: f.landmark})
+		f.catchUp()
+	}
+	if f.landmark != read || read.LastBegin != f.seen[1].Begin.Offset {
+		t.Errorf("the landmark went from %+v to %+v, after a transaction at %s", read, f.landmark, f.seen[1].Begin)
+	}
+	for _, change := range []func(*gtid.Landmark){
+		func(l *gtid.Landmark) { l.Created++ },
+		func(l *gtid.Landmark) { l.LastChecksum++ },
+		func(l *gtid.Landmark) { l.LastBegin++ },
+	} {
+		other := read
+		change(&other)
+		wantSetup(t, r.followWith(Options{Start: f.position, Landmark: other}), "restored")
+	}
+}
+
 func testRestart(t *testing.T, r *rig) {
 	f := r.follow()
 	r.exec("CREATE TABLE t (id INT); INSERT INTO t VALUES (1)")
@@ -162,7 +187,7 @@ func testGTIDSwitches(t *testing.T, r *rig) {
 			saved = resumed.position
 		}
 		r.exec(script)
-		resumed.start(Options{Start: saved})
+		resumed.start(Options{Start: saved, Landmark: resumed.landmark})
 	}
 	for _, script := range []string{insert, insert + mode("ON_PERMISSIVE") + insert + mode("OFF_PERMISSIVE") + insert,
 		mode("OFF") + insert, insert + mode("OFF_PERMISSIVE") + mode("ON_PERMISSIVE") + insert, mode("ON") + insert, insert} {
@@ -234,7 +259,7 @@ func TestFailover(t *testing.T) {
 	r.server, r.source = replica, openSource(t, replica.Address())
 	r.exec("INSERT INTO t VALUES (3)")
 	fromNothing := r.followWith(Options{Start: gtid.Position{Server: f.position.Server}})
-	f.start(Options{Start: f.position})
+	f.start(Options{Start: f.position, Landmark: f.landmark})
 	f.check("t")
 	fromNothing.check("t")
 }

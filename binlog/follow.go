@@ -44,7 +44,7 @@ func (r *Reader) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.checkPlace(conn, h); err != nil {
+	if err := r.checkLandmark(ctx, conn, h); err != nil {
 		return err
 	}
 	d := dump{Reader: r, history: h, traits: traits, byCoordinate: !h.gtids || r.anonymous, hadSet: !r.position.Set.IsEmpty()}
@@ -115,6 +115,7 @@ func (d *dump) start(file string) error {
 		}
 	}
 	d.outage.Store(nil)
+	signal(d.queue.ready)
 	d.options.Log.Info("reading the binlog", zap.Stringer("after", d.position), zap.Uint32("server_id", d.serverID))
 	return nil
 }
@@ -128,7 +129,7 @@ func (d *dump) accept(ctx context.Context, t *Transaction) error {
 	}
 	if t.Kind != Progress && d.hasRead(t) {
 		t.release()
-		*t = Transaction{Kind: Progress, End: t.End, events: t.events[:0]}
+		*t = Transaction{Kind: Progress, End: t.End, Landmark: t.Landmark, events: t.events[:0]}
 	}
 	if t.Kind == Progress && (t.End.Before(d.position.Coordinate) || !d.told.Before(t.End)) {
 		return nil
@@ -141,6 +142,11 @@ func (d *dump) accept(ctx context.Context, t *Transaction) error {
 	if d.told = t.End; d.position.Before(t.End) {
 		d.position.Coordinate = t.End
 	}
+	// A dump that began after the file's last transaction does not know of it.
+	if t.Landmark.LastBegin >= d.landmark.LastBegin || !t.Landmark.SameFile(d.landmark) {
+		d.landmark = t.Landmark
+	}
+	t.Landmark = d.landmark
 	t.traits = *d.traits
 	return d.queue.push(ctx, t)
 }

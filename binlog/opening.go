@@ -11,8 +11,9 @@ import (
 
 // opening is what the GTID event at the start of every transaction says.
 type opening struct {
-	id           gtid.ID
-	commitMicros uint64 // 0 if unknown
+	id gtid.ID
+	// commitMicros is the time of the first commit, and loggedMicros that of the commit on this server. Each is 0 if unknown.
+	commitMicros, loggedMicros uint64
 	// begins is set where the event stands for BEGIN too.
 	begins bool
 	// void marks the start or the rollback of MariaDB's two-phase ALTER, whose statement must not be applied.
@@ -41,7 +42,9 @@ func parseMySQLOpening(in *wire.Cursor) (o opening) {
 	o.id = gtid.MySQLID(uuid, "", in.Uint(8))
 	if len(in.Rest) >= clockBytes+stampBytes {
 		in.Bytes(clockBytes)
-		if o.commitMicros = in.Uint(stampBytes); o.commitMicros&originalFollows != 0 {
+		o.commitMicros = in.Uint(stampBytes)
+		o.loggedMicros = o.commitMicros &^ originalFollows
+		if o.commitMicros&originalFollows != 0 {
 			o.commitMicros = in.Uint(stampBytes)
 		}
 	}
@@ -67,7 +70,10 @@ func parseTaggedOpening(in *wire.Cursor) (o opening) {
 			number = readVarint(in) >> 1 // the lowest bit is the sign
 		case tagField:
 			tag = string(in.Bytes(int(readVarint(in))))
-		case immediateStampField, originalStampField:
+		case immediateStampField:
+			o.loggedMicros = readVarint(in)
+			o.commitMicros = o.loggedMicros
+		case originalStampField:
 			o.commitMicros = readVarint(in)
 		default:
 			readVarint(in)

@@ -1,6 +1,9 @@
 package binlog
 
 import (
+	"bytes"
+	"time"
+
 	"github.com/go-mysql-org/go-mysql/replication"
 
 	"daybook/binlog/ddl"
@@ -12,15 +15,18 @@ type Statement = ddl.Statement
 
 // query is the parts of a query event, in place.
 type query struct {
-	errorCode             int
+	errorCode int
+	// duration is the server's clock when it wrote the event, less the event's stamp. A stamp set ahead makes it negative.
+	duration              time.Duration
 	status, database, sql []byte
 }
 
 func parseQuery(e event) (query, error) {
 	in := e.body()
-	in.Bytes(8) // the thread and the duration
+	in.Bytes(4) // the thread
+	seconds := int32(in.Uint(4))
 	databaseBytes := in.Int(1)
-	q := query{errorCode: in.Int(2)}
+	q := query{errorCode: in.Int(2), duration: time.Duration(seconds) * time.Second}
 	statusBytes := in.Int(2)
 	if e.kind() == replication.EXECUTE_LOAD_QUERY_EVENT {
 		in.Bytes(13) // where the file is named
@@ -53,7 +59,7 @@ func parseStatement(e event, mariaDB bool) (Statement, error) {
 		return Statement{}, err
 	}
 	s := Statement{SQL: q.sql, Database: string(q.database), ErrorCode: q.errorCode,
-		UsesTemporary: e.has(replication.LOG_EVENT_THREAD_SPECIFIC_F)}
+		UsesTemporary: e.has(replication.LOG_EVENT_THREAD_SPECIFIC_F), OpenedAny: mariaDB}
 	in := wire.Cursor{Rest: q.status}
 	for len(in.Rest) > 0 {
 		switch code := in.Byte(); code {
@@ -74,7 +80,7 @@ func parseStatement(e event, mariaDB bool) (Statement, error) {
 			in.ShortBytes()
 			in.ShortBytes()
 		case databasesStatus:
-			skipDatabaseNames(&in)
+			s.Opened, s.OpenedAny = parseDatabaseNames(&in)
 		case explicitTimestampsStatus:
 			s.ExplicitDefaultsForTimestamp = in.Byte() != 0
 		case utf8mb4CollationStatus:
@@ -90,11 +96,16 @@ func parseStatement(e event, mariaDB bool) (Statement, error) {
 	return s, in.Err()
 }
 
-func skipDatabaseNames(in *wire.Cursor) {
+func parseDatabaseNames(in *wire.Cursor) (names []string, tooMany bool) {
 	const tooManyToList = 254
-	for left := in.Byte(); left > 0 && left != tooManyToList; {
-		if in.Byte() == 0 {
-			left--
-		}
+	count := in.Int(1)
+	if count == tooManyToList {
+		return nil, true
 	}
+	for range count {
+		name, _, _ := bytes.Cut(in.Rest, []byte{0})
+		in.Bytes(len(name) + 1)
+		names = append(names, string(name))
+	}
+	return names, false
 }

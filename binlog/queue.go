@@ -57,6 +57,7 @@ func (q *queue) push(ctx context.Context, t *Transaction) error {
 func (b *batch) add(t *Transaction) {
 	if n := len(b.transactions); t.Kind == Progress && n > 0 && b.transactions[n-1].Kind == Progress {
 		b.transactions[n-1].End = t.End
+		b.transactions[n-1].Landmark = t.Landmark
 		return
 	}
 	start := len(b.events)

@@ -25,6 +25,8 @@ type Options struct {
 	ServerID uint32
 	// Start is the position after which transactions are wanted. Its coordinate counts only on its own server.
 	Start gtid.Position
+	// Landmark is that of the last transaction given before Start, or zero. It too counts only on its own server.
+	Landmark gtid.Landmark
 	// Scratch is the folder for large transactions.
 	Scratch string
 	// QueueBytes bounds the transactions that are queued or taken, but for the last of each. The default is 8 MiB.
@@ -47,6 +49,7 @@ type Reader struct {
 	// position is the end of all that has been queued, and told the End of the latest that was.
 	position gtid.Position
 	told     gtid.Coordinate
+	landmark gtid.Landmark
 	// anonymous is set while transactions without GTIDs may lie ahead, which only file and offset can reach.
 	anonymous bool
 	// setIsCurrent is set once the server has shown that the set has every GTID before the coordinate.
@@ -60,9 +63,10 @@ func NewReader(options Options) *Reader {
 	options.Log = cmp.Or(options.Log, zap.NewNop())
 	options.Start.Server = cmp.Or(options.Start.Server, options.Server.Info.Identity)
 	r := &Reader{options: options, queue: newQueue(cmp.Or(options.QueueBytes, 8<<20)),
-		serverID: cmp.Or(options.ServerID, randomServerID()), position: options.Start.Clone()}
+		serverID: cmp.Or(options.ServerID, randomServerID()), position: options.Start.Clone(), landmark: options.Landmark}
 	if r.failedOver() {
 		r.position.Coordinate = gtid.Coordinate{}
+		r.landmark = gtid.Landmark{}
 	}
 	return r
 }
@@ -72,7 +76,7 @@ func randomServerID() uint32 { return 1<<30 + rand.Uint32N(1<<30) }
 
 func (r *Reader) failedOver() bool { return r.options.Start.Server != r.options.Server.Info.Identity }
 
-// Run reads, and reconnects, until ctx ends or it meets ErrPurged, source.ErrOtherServer or a fault.Setup.
+// Run reads, and reconnects, until ctx ends or it meets ErrPurged, ErrUnproven, source.ErrOtherServer or a fault.Setup.
 func (r *Reader) Run(ctx context.Context) error {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = 100*time.Millisecond, 2*time.Second
@@ -105,7 +109,7 @@ func (r *Reader) Run(ctx context.Context) error {
 	}
 }
 
-// Ready is signalled when Take has something. The signal may outlast a Take that did not wait for it.
+// Ready is signalled when Take has something, and when an outage ends. The signal may outlast a Take that did not wait for it.
 func (r *Reader) Ready() <-chan struct{} { return r.queue.ready }
 
 // Take gives whatever is queued, in log order, and never blocks. The next Take releases it.

@@ -141,8 +141,8 @@ func (r *Reader) checkLineage(h *history) error {
 	}
 }
 
-// checkPlace refuses a server that has lost transactions which have been read, and has since given their GTIDs to
-// others. Its set looks right by then, but its files no longer have an event that ends where the reading did.
+// checkPlace is for a position with no landmark. It refuses a server that has lost transactions which have been read,
+// and has since given their GTIDs to others, if its files no longer have an event that ends where the reading did.
 func (r *Reader) checkPlace(conn *source.Conn, h *history) error {
 	at := r.position.Coordinate
 	if r.failedOver() || !h.gtids || at.File == "" || h.purged.Contains(r.position.Set) {
@@ -158,8 +158,7 @@ func (r *Reader) checkPlace(conn *source.Conn, h *history) error {
 			return err
 		}
 	}
-	return otherLog("the source's binlog is no longer what has been read up to %s: it was restored or reset, "+
-		"or lost its end in a crash; %s", at, otherServerRemedy)
+	return r.errRewritten()
 }
 
 // locate checks that a coordinate is still in the server's files.

@@ -185,6 +185,7 @@ type follower struct {
 	ended    chan struct{}
 	err      error // of Run, once ended
 	position gtid.Position
+	landmark gtid.Landmark
 	seen     []Transaction // but for Progress
 }
 
@@ -246,6 +247,7 @@ func (f *follower) apply(t *Transaction) {
 		f.t.Fatalf("End went from %s to %s", f.position.Coordinate, t.End)
 	}
 	f.position.Coordinate = t.End
+	f.landmark = t.Landmark
 	if t.Kind != Progress {
 		f.position.Set.Add(t.ID)
 		f.seen = append(f.seen, *t)
@@ -312,7 +314,7 @@ func TestServers(t *testing.T) {
 				{"origin", testOrigin}, {"large transactions", testLargeTransactions}, {"tagged gtids", testTaggedGTIDs},
 				{"progress", testProgress}, {"broken connections", testBrokenConnections}, {"full queue", testFullQueue},
 				{"tls", testTLS}, {"killed thread", testKilledThread}, {"server id fight", testServerIDFight}, {"lineage", testLineage},
-				{"restart", testRestart}, {"gtid switches", testGTIDSwitches}, {"purged", testPurged},
+				{"landmarks", testLandmarks}, {"restart", testRestart}, {"gtid switches", testGTIDSwitches}, {"purged", testPurged},
 			} {
 				t.Run(test.name, func(t *testing.T) { test.run(t, newRig(t, server)) })
 			}

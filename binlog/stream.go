@@ -30,6 +30,11 @@ type stream struct {
 	checksums bool
 	// at is the end of the latest event.
 	at gtid.Coordinate
+	// landmark is that of the latest transaction or file, and checksum that of the current transaction's events so far.
+	landmark gtid.Landmark
+	checksum uint32
+	// betweenFiles is set from the naming of a file until its first event, while no landmark is known.
+	betweenFiles bool
 }
 
 // run returns when the connection or emit fails. It drops the transaction that is then half received.
@@ -47,12 +52,17 @@ func (s *stream) run() error {
 
 func (s *stream) handOver() error {
 	a := &s.assembler
-	if a.phase == idle {
+	switch {
+	case a.phase == idle && !s.betweenFiles:
 		a.current.Kind = Progress
-	} else if a.phase != complete {
+	case a.phase != complete:
 		return nil
+	case a.current.Begin.File != "":
+		s.landmark.LastBegin = a.current.Begin.Offset
+		s.landmark.LastChecksum = s.checksum
 	}
 	a.current.End = s.at
+	a.current.Landmark = s.landmark
 	err := s.emit(&a.current)
 	a.reset()
 	return err
@@ -171,21 +181,26 @@ func (s *stream) handle(e event) error {
 			return err
 		}
 		s.at = gtid.Coordinate{File: string(in.Rest), Offset: offset}
+		s.betweenFiles = true
 		return nil
 	case replication.FORMAT_DESCRIPTION_EVENT:
 		s.at.Offset = max(s.at.Offset, uint64(e.endOffset()))
+		s.landmark = gtid.Landmark{File: s.at.File, Created: e.stamp()}
+		s.betweenFiles = false
 		return nil
 	case replication.GTID_EVENT, replication.ANONYMOUS_GTID_EVENT, replication.GTID_TAGGED_LOG_EVENT, replication.MARIADB_GTID_EVENT:
 		if err := s.endUnfinished(e); err != nil {
 			return err
 		}
 		s.advance(e, e.size())
+		s.checksum = crc32.ChecksumIEEE(e)
 		return a.open(e, gtid.Coordinate{File: s.at.File, Offset: s.at.Offset - uint64(e.size())})
 	case replication.TRANSACTION_PAYLOAD_EVENT:
 		s.advance(e, e.size())
 		return s.unpacker.unpack(bytes.NewReader(e[headerBytes:]), a.add)
 	default:
 		s.advance(e, e.size())
+		s.checksum = crc32.Update(s.checksum, crc32.IEEETable, e)
 		return a.add(e.seal())
 	}
 }

@@ -32,8 +32,17 @@ type Transaction struct {
 	// ID is zero for Progress and for a transaction logged with GTIDs off.
 	ID         gtid.ID
 	Begin, End gtid.Coordinate
-	// CommitTime is from the server that first committed it, or else the stamp of its last event.
+	// Landmark is what the log looks like at End.
+	Landmark gtid.Landmark
+	// CommitTime is from the server that first committed it, or else the stamp of its last event. A session can set either.
 	CommitTime time.Time
+	// BeginTime is the stamp of its first statement.
+	BeginTime time.Time
+	// LoggedAt is from the clock of the server that is read, which no session can set. MySQL 8 gives it for the commit,
+	// and 5.7 for the first write, in whole seconds. It is zero for MariaDB's rows.
+	LoggedAt time.Time
+	// Lead is how far the session's stamps were ahead of that clock at LoggedAt. It is negative where they were behind.
+	Lead time.Duration
 	// ServerID is that of the server that first committed it.
 	ServerID uint32
 	// XID names an XA transaction, as X'gtrid',X'bqual',format.

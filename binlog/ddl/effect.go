@@ -38,6 +38,10 @@ type Statement struct {
 	Incident bool
 	// ConnectionCollation is collation_connection; 0 stands for the client's.
 	ConnectionCollation int
+	// Opened lists the databases whose tables the statement used, also through triggers, views and functions.
+	Opened []string
+	// OpenedAny is set where the server does not list them: MariaDB never does, and MySQL lists no more than 16.
+	OpenedAny bool
 }
 
 // Catalog gives the definitions as they stand before a statement.

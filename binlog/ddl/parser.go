@@ -60,6 +60,7 @@ func (p *Parser) Effects(statement *Statement, catalog Catalog) (effects []Effec
 	if !s.classify(s.start()) {
 		s.unclassified("a statement was not understood")
 	}
+	s.writtenIndirectly()
 	return s.effects
 }
 

@@ -18,6 +18,25 @@ func (s *session) written(name row.TableName) {
 	}
 }
 
+// writtenIndirectly adds the databases that a write may have reached through triggers, views and functions.
+func (s *session) writtenIndirectly() {
+	// The server's own database can have no triggers, and hosted servers write a heartbeat there.
+	mayReachFurther := func(e Effect) bool { return e.Kind == Written && e.Name.Database != "mysql" }
+	if !slices.ContainsFunc(s.effects, mayReachFurther) {
+		return
+	}
+	if s.OpenedAny {
+		s.emit(Effect{Kind: Written, Reread: reasonStatement})
+	}
+	for _, database := range s.Opened {
+		name := row.TableName{Database: s.fold(database)}
+		isNamed := func(e Effect) bool { return e.Kind == Written && e.Name.Database == name.Database }
+		if !slices.ContainsFunc(s.effects, isNamed) {
+			s.written(name)
+		}
+	}
+}
+
 // insert reads INSERT, REPLACE and LOAD, which name one table to write.
 func (s *session) insert(verb token, c *cursor) bool {
 	if verb.is("LOAD") {

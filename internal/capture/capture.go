@@ -209,7 +209,7 @@ func (c *Capture) Inspect(look func(*manifest.Manifest, Condition)) {
 	condition := Condition{Counts: c.counts}
 	if l := c.link; l != nil {
 		condition.Following, condition.Outage, condition.Retention = true, l.outage(), l.retention
-		if !c.m.LogTime.IsZero() && (condition.Outage != nil || !c.reached(l.lastHead) || l.lastHead.Lagging) {
+		if !c.m.LogTime.IsZero() && (condition.Outage != nil || !c.reached(l.lastHead) || c.mayLag(l.lastHead)) {
 			condition.Lag = max(0, l.now().Sub(c.m.LogTime))
 		}
 	}

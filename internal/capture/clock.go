@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// clockSlack is how far a primary's clock may be ahead of its replica's before its stamps look forged.
-	clockSlack = time.Second
 	probeEvery = 5 * time.Second
 	probeSoon  = 250 * time.Millisecond
 )
@@ -50,32 +48,45 @@ func (c *Capture) fitCalendar() {
 	c.m.OpenDay = string(day)
 }
 
-// cutBefore ends the days that end before a transaction, which was taken from the reader at that time.
+// cutBefore ends the days that end before a transaction, which was taken from the reader at that time. Where the
+// transaction cannot be put on the right side of a cut, it marks the days that this makes inexact.
 func (c *Capture) cutBefore(ctx context.Context, l *link, transaction *binlog.Transaction, taken time.Time) error {
 	for len(c.m.Replay) > 0 && isAfter(transaction, c.m.Replay[0]) {
 		if err := c.replayCut(ctx); err != nil {
 			return err
 		}
 	}
-	stamp := transaction.CommitTime
-	if c.due(stamp) && stamp.After(l.now()) && l.headAt.Before(taken) {
-		// A session can forge its stamps. The server's clock, read after the commit, tells.
-		c.mu.Unlock()
-		head, err := persist(ctx, l, l.server.Head)
-		c.mu.Lock()
+	mayEndDay := c.due(transaction.CommitTime) || c.due(transaction.LoggedAt)
+	headIsStale := l.headAt.Before(taken) && (transaction.CommitTime.After(l.now()) || !c.due(l.lastHead.Now))
+	if mayEndDay && headIsStale {
+		// The server's clock and its standing as a replica count only when they are read after the commit.
+		head, err := persistUnlocked(ctx, c, l, l.readHead)
 		if err != nil {
 			return err
 		}
-		l.lastHead, l.headAt = head, time.Now()
+		l.noteHead(head, time.Now())
 	}
-	if stamp.After(c.m.LogTime) || c.due(stamp) {
-		if stamp.After(l.now().Add(clockSlack)) {
-			return nil
-		}
-		if err := c.cutUpTo(ctx, stamp); err != nil {
+	committed, believed, err := c.commitTime(ctx, l, transaction)
+	if err != nil || !believed {
+		return err
+	}
+	if err := c.markIfLate(l, transaction, committed.at); err != nil {
+		return err
+	}
+	c.noteCommit(l, transaction, committed)
+	if c.due(committed.at) {
+		ends, err := c.endsDay(l, transaction, committed.at)
+		if err != nil || !ends {
 			return err
 		}
-		c.m.LogTime = stamp
+		if err := c.cutUpTo(ctx, committed.at); err != nil {
+			return err
+		}
+		c.m.LogTime = committed.at
+	}
+	tellsOfSource := !l.isOwn(transaction) || !c.mayLag(l.lastHead)
+	if tellsOfSource && committed.at.After(c.m.LogTime) {
+		c.m.LogTime = committed.at
 	}
 	return nil
 }
@@ -93,6 +104,7 @@ func (c *Capture) cutUpTo(ctx context.Context, at time.Time) error {
 		if err := c.awaitMended(ctx); err != nil || !c.due(at) {
 			return err
 		}
+		c.markEarlyChanges(c.nextCut())
 		if _, err := c.cut(c.m.OpenDay, c.nextCut()); err != nil {
 			return err
 		}
@@ -115,34 +127,41 @@ func (c *Capture) cutGap(now time.Time) error {
 // watchClock keeps the source's time, and ends days on a server that has no transaction to end them.
 func (c *Capture) watchClock(ctx context.Context, l *link) error {
 	for {
-		pause := probeEvery
+		wait := probeEvery
 		err := c.atHead(ctx, l, func(head source.Head) error {
-			err := c.cutIdle(ctx, head)
-			if cut := c.nextCut(); !cut.IsZero() && !head.Lagging {
-				pause = max(probeSoon, min(pause, cut.Sub(l.now())))
+			err := c.cutIdle(ctx, l, head)
+			if !c.nextCut().IsZero() && !c.mayLag(head) {
+				wait = max(probeSoon, min(wait, c.idleWait(l, head)-time.Since(l.headAt)))
 			}
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
+		if err := pause(ctx, wait); err != nil {
+			return err
 		}
+	}
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(length):
+		return nil
 	}
 }
 
 // cutIdle ends the days that had ended at a head that has been reached. While the log stands still a re-read
 // still shows the table as at the cut, so it is waited for.
-func (c *Capture) cutIdle(ctx context.Context, head source.Head) error {
+func (c *Capture) cutIdle(ctx context.Context, l *link, head source.Head) error {
 	for len(c.m.Replay) > 0 && !c.m.Replay[0].Position.Passes(c.m.Position) {
 		if err := c.replayCut(ctx); err != nil {
 			return err
 		}
 	}
-	if head.Lagging || !c.due(head.Now) {
+	if !c.due(head.Now) || c.mayLag(head) || c.idleWait(l, head) > 0 {
 		return nil
 	}
 	for _, t := range c.tables {
@@ -151,5 +170,5 @@ func (c *Capture) cutIdle(ctx context.Context, head source.Head) error {
 			return nil
 		}
 	}
-	return c.cutUpTo(ctx, head.Now)
+	return c.cutUpTo(ctx, head.Now.Add(-c.idleTime(head)))
 }

@@ -11,6 +11,8 @@ import (
 
 	"daybook/binlog"
 	"daybook/internal/fault"
+	"daybook/internal/gtid"
+	"daybook/internal/manifest"
 	"daybook/internal/source"
 )
 
@@ -24,6 +26,9 @@ func (c *Capture) Follow(ctx context.Context) error {
 			return context.Cause(ctx)
 		case errors.Is(err, source.ErrOtherServer):
 			c.log.Warn("the source's address leads to another server now; going on there")
+		case errors.Is(err, binlog.ErrUnproven):
+			c.log.Warn("reading every table again", zap.Error(err))
+			c.doubtUnprovenLog()
 		case skipGap && c.options.RereadOnGap:
 			c.log.Warn("reading every table again", zap.Error(err))
 		case skipGap:
@@ -32,6 +37,18 @@ func (c *Capture) Follow(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// doubtUnprovenLog has every table read again, so that it no longer matters whether the source was restored.
+func (c *Capture) doubtUnprovenLog() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range c.tablesOf("") {
+		c.doubt(t, manifest.Doubt{Reason: "the source's binlog no longer showed whether it had been restored"})
+		t.Unchecked = true
+	}
+	c.m.Log.Landmark = gtid.Landmark{}
+	c.changed()
 }
 
 func (c *Capture) explainGap(cause error) error {
@@ -88,6 +105,10 @@ func (c *Capture) applyLog(ctx context.Context, l *link) error {
 				return err
 			}
 		}
+		// The end of an outage is awaited too.
+		c.mu.Lock()
+		c.progress.Broadcast()
+		c.mu.Unlock()
 	}
 }
 
@@ -103,6 +124,7 @@ func (c *Capture) applyAll(ctx context.Context, l *link, h *handler, transaction
 				return err
 			}
 			l.transaction = transaction
+			seqBefore := c.m.Seq
 			// Half a transaction cannot be saved, so the end of ctx does not interrupt one.
 			if err := c.fail(h.apply(context.WithoutCancel(ctx), transaction)); err != nil {
 				return fmt.Errorf("apply the transaction that ends at %s: %w", transaction.End, err)
@@ -110,10 +132,14 @@ func (c *Capture) applyAll(ctx context.Context, l *link, h *handler, transaction
 			if !transaction.ID.IsZero() {
 				c.m.Position.Set.Add(transaction.ID)
 			}
+			if c.m.Seq != seqBefore {
+				c.m.Log.WrittenHere = l.isOwn(transaction)
+			}
 			c.counts.Transactions++
 			c.unsaved = true
 		}
-		c.unsaved = c.unsaved || transaction.End.File != c.m.Position.File
+		c.unsaved = c.unsaved || !transaction.Landmark.SameFile(c.m.Log.Landmark)
+		c.m.Log.Landmark = transaction.Landmark
 		c.m.Position.Coordinate, c.m.Position.Server, l.placed = transaction.End, l.server.Info.Identity, true
 	}
 	if l.spooledMore {

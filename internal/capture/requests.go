@@ -43,11 +43,18 @@ func (c *Capture) whenLinked(ctx context.Context, do func(*link) error) error {
 // ended, and the days that are over have been cut. With a day, it then cuts that day there. Follow must be running.
 func (c *Capture) CatchUp(ctx context.Context, day string) error {
 	return c.whenLinked(ctx, func(l *link) error {
+		if err := c.watchReplica(ctx, l); err != nil {
+			return err
+		}
+		wasLevel, err := c.awaitLevel(ctx, l, day)
+		if err != nil {
+			return err
+		}
 		return c.atHead(ctx, l, func(head source.Head) error {
 			if err := c.awaitReads(ctx); err != nil {
 				return err
 			}
-			if err := c.cutIdle(ctx, head); err != nil || day == "" || c.m.Cut(day) != nil {
+			if err := c.cutIdle(ctx, l, head); err != nil || day == "" || c.m.Cut(day) != nil {
 				return err
 			}
 			if last := c.m.LastDay(); day < last {
@@ -57,7 +64,10 @@ func (c *Capture) CatchUp(ctx context.Context, day string) error {
 				return fault.Setupf("%s cannot be closed: the source lacks transactions that %s was published with; if it is a replica, let it catch up",
 					day, c.m.Replay[0].Day)
 			}
-			_, err := c.cut(day, c.m.LogTime)
+			cut, err := c.cut(day, c.m.LogTime)
+			if err == nil && !wasLevel {
+				c.markInexact(cut, nil, closedWhileBehind)
+			}
 			return err
 		})
 	})

@@ -11,6 +11,7 @@ import (
 	"daybook/binlog"
 	"daybook/binlog/ddl"
 	"daybook/internal/fault"
+	"daybook/internal/gtid"
 	"daybook/internal/source"
 	"daybook/snapshot"
 )
@@ -28,14 +29,14 @@ func (c *Capture) connect(ctx context.Context, server *source.Server, skipGap bo
 	l := &link{server: server, decoder: binlog.NewDecoder(server.Info)}
 	collations, err1 := server.Collations(ctx)
 	defaults, err2 := server.DatabaseCollations(ctx)
-	var err3, err4, err5 error
+	var err3, err4 error
 	l.listed, err3 = server.Tables(ctx)
 	l.retention, err4 = server.Retention(ctx)
-	l.lastHead, err5 = server.Head(ctx)
+	head, err5 := server.Head(ctx)
 	if err := errors.Join(err1, err2, err3, err4, err5); err != nil {
 		return nil, err
 	}
-	l.headAt = time.Now()
+	l.noteHead(head, time.Now())
 	info := server.Info
 	l.parser = ddl.NewParser(ddl.Dialect{MariaDB: info.MariaDB, Version: info.Version, LowerCaseNames: info.LowerCaseNames,
 		Collations: collations.ByID, DefaultCollations: collations.Default, DefaultEngine: info.DefaultEngine, SystemSummerTime: info.SystemSummerTime})
@@ -57,9 +58,10 @@ func (c *Capture) connect(ctx context.Context, server *source.Server, skipGap bo
 	}
 	if skipGap {
 		c.m.Position, c.m.Prepared, c.m.Lineage = start, nil, c.m.Lineage+1
+		c.m.Log.Landmark = gtid.Landmark{}
 	}
 	l.log = binlog.NewReader(binlog.Options{Server: server, ServerID: c.options.ServerID, Start: c.m.Position.Clone(),
-		Scratch: c.options.Scratch, QueueBytes: c.options.QueueBytes, Log: c.log})
+		Landmark: c.m.Log.Landmark, Scratch: c.options.Scratch, QueueBytes: c.options.QueueBytes, Log: c.log})
 	l.tables = snapshot.NewReader(snapshot.Options{Server: server, Workers: c.options.Workers, RowsPerSecond: c.options.RowsPerSecond, Log: c.log})
 	c.progress.Broadcast()
 	return l, nil

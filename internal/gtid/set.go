@@ -77,6 +77,12 @@ func (s Set) Has(id ID) bool {
 	return found && s.members[i].covers(span{id.number, id.number})
 }
 
+// Skips reports whether the set lacks a transaction, but has a later one of the same stream.
+func (s Set) Skips(id ID) bool {
+	i, found := s.find(&id.stream)
+	return found && !s.Has(id) && s.members[i].lastID().number > id.number
+}
+
 // Contains reports whether every transaction of other is in s.
 func (s Set) Contains(other Set) bool {
 	for o := range other.members {

@@ -132,23 +132,26 @@ func (k *checker) replica() error {
 	if denied(err) {
 		return nil // logFilters has named the grant
 	}
-	if err != nil || !r.replica {
+	if err != nil || len(r.Channels) == 0 {
 		return err
 	}
-	if r.hidden {
-		k.warn("the user may not see this replica's lag, so a day closes only at the next day's first write",
-			k.server.grant("SLAVE MONITOR", ""))
+	if r.Detached() {
+		reset := "RESET SLAVE ALL;"
+		if k.server.Info.MySQLSince(8, 0, 22) {
+			reset = "RESET REPLICA ALL;"
+		}
+		k.warn("replication is stopped, so days stay open until it is started or a captured table is written on this server",
+			"start replication, or if this server has been promoted: "+reset)
+		return nil
 	}
-	name := "log_slave_updates"
-	if k.server.Info.MySQLSince(8, 0, 26) {
-		name = "log_replica_updates"
+	if r.missingGrant != "" {
+		k.warn("the user may not see this replica's lag, so a day closes only at the next day's first write, "+
+			"and one that is closed by hand is inexact", r.missingGrant)
 	}
-	v, err := k.conn.variables(name)
-	if v[name] == "OFF" {
-		k.fatal(name+" is OFF, so this replica does not log what it replicates",
-			"set "+name+"=ON under [mysqld] in my.cnf, and restart the server")
+	if problem, found := r.Unlogged(); found {
+		k.problems = append(k.problems, problem)
 	}
-	return err
+	return nil
 }
 
 // tableGrants tries a table that does not exist: the server checks privileges before it looks for one.

@@ -18,8 +18,8 @@ type Head struct {
 	Position gtid.Position
 	// Now is the server's clock, read before the position.
 	Now time.Time
-	// Lagging marks a replica that may not have applied all of its source's log.
-	Lagging bool
+	// Replication is read between the two.
+	Replication
 }
 
 // Head tells where the log ends.
@@ -32,14 +32,22 @@ func (s *Server) Head(ctx context.Context) (Head, error) {
 		if head.Now, err = time.Parse(time.DateTime, now); err != nil {
 			return head, fmt.Errorf("read the server's clock: %w", err)
 		}
-		replica, err := c.replication()
-		if err != nil {
+		if head.Replication, err = c.replication(); err != nil {
 			return head, s.ExplainDenied(err, "REPLICATION CLIENT", "")
 		}
-		head.Lagging = replica.lagging
 		head.Position, err = c.LogEnd()
 		return head, err
 	})
+}
+
+// Started tells when the server started, by its own clock. It may be a second early.
+func (c *Conn) Started() (time.Time, error) {
+	now, err := c.value("SELECT UNIX_TIMESTAMP()")
+	if err != nil {
+		return time.Time{}, err
+	}
+	status, err := c.pairs("SHOW GLOBAL STATUS LIKE 'Uptime'")
+	return time.Unix(number(now)-number(status["Uptime"]), 0), err
 }
 
 // LogEnd is Head's Position. It may be asked inside a transaction or under a lock.

@@ -47,7 +47,7 @@ func (f fixture) testPositions(t *testing.T) {
 	if head.Position.Set.String() != want || visible.Set.String() != want || head.Position.Server != f.Info.Identity {
 		t.Errorf("head %v, visible %v, want %s", head.Position, visible, want)
 	}
-	if head.Lagging || head.Now.Before(before.Truncate(time.Microsecond)) || head.Now.After(time.Now()) || head.Position.Offset == 0 {
+	if len(head.Channels) > 0 || head.Now.Before(before.Truncate(time.Microsecond)) || head.Now.After(time.Now()) || head.Position.Offset == 0 {
 		t.Errorf("head %+v", head)
 	}
 	if known := visible.File != ""; known != f.Info.MariaDB || known && visible.Coordinate != head.Position.Coordinate {
@@ -96,7 +96,7 @@ func (f fixture) testReplica(t *testing.T) {
 	lagging := func() bool {
 		head, err := replica.Head(t.Context())
 		must(t, err)
-		return head.Lagging
+		return head.Lagging()
 	}
 	if f.Info.MariaDB {
 		problems := replica.expectProblems(t, nil, "warning: the user may not see this replica's lag", "fatal: log_slave_updates is OFF")
@@ -119,7 +119,10 @@ func (f fixture) testReplica(t *testing.T) {
 	if m.Exec(t, "", stop); !lagging() {
 		t.Error("a stopped replica does not lag")
 	}
-	if m.Exec(t, "", "SET GLOBAL read_only = 0"); lagging() {
+	m.Exec(t, "", "SET GLOBAL read_only = 0")
+	replica.expectProblems(t, nil, "warning: replication is stopped")
+	m.Promote(t)
+	if lagging() {
 		t.Error("a promoted replica lags")
 	}
 	replica.expectProblems(t, nil)

@@ -87,6 +87,25 @@ func (s *Server) Restart(t testing.TB) {
 	s.Resume(t)
 }
 
+// Backup stops the server to copy its files, and gives the copy's folder.
+func (s *Server) Backup(t testing.TB) string {
+	t.Helper()
+	backup := filepath.Join(t.TempDir(), "data")
+	s.Stop(t)
+	must(t, os.CopyFS(backup, os.DirFS(s.DataDir())))
+	s.Resume(t)
+	return backup
+}
+
+// Restore starts the server again from a Backup.
+func (s *Server) Restore(t testing.TB, backup string) {
+	t.Helper()
+	s.Stop(t)
+	must(t, os.RemoveAll(s.DataDir()))
+	must(t, os.CopyFS(s.DataDir(), os.DirFS(backup)))
+	s.Resume(t)
+}
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {

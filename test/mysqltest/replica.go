@@ -2,6 +2,7 @@ package mysqltest
 
 import (
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -16,6 +17,21 @@ func (s *Server) StartReplica(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	id := fmt.Sprintf("--server-id=%d", 100+replicas.Add(1))
 	replica := Start(t, s.Version, slices.Concat(s.flags, []string{id}, flags)...)
+	replica.Follow(t, s.Address())
+	return replica
+}
+
+// Follow has a server replicate from host:port, in place of any source that it had.
+func (s *Server) Follow(t testing.TB, address string) {
+	t.Helper()
+	s.Replicate(t, "STOP SLAVE; "+s.ChangeSource(t, address)+"; START SLAVE")
+}
+
+// ChangeSource spells, for Replicate, the statement that points a channel at host:port.
+func (s *Server) ChangeSource(t testing.TB, address string) string {
+	t.Helper()
+	host, port, err := net.SplitHostPort(address)
+	must(t, err)
 	by := "MASTER_AUTO_POSITION = 1, GET_MASTER_PUBLIC_KEY = 1"
 	switch s.Version {
 	case "5.7":
@@ -23,27 +39,26 @@ func (s *Server) StartReplica(t testing.TB, flags ...string) *Server {
 	case "mariadb":
 		by = "MASTER_USE_GTID = slave_pos"
 	}
-	replica.replicate(t, fmt.Sprintf(`CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER = '%s',
-		MASTER_PASSWORD = '%s', MASTER_CONNECT_RETRY = 1, %s; START SLAVE`, s.Port, User, Password, by))
-	return replica
+	return fmt.Sprintf(`CHANGE MASTER TO MASTER_HOST = '%s', MASTER_PORT = %s, MASTER_USER = '%s',
+		MASTER_PASSWORD = '%s', MASTER_CONNECT_RETRY = 1, %s`, host, port, User, Password, by)
 }
 
 // PauseApplying makes a replica lag: it still fetches its source's log, but applies none of it.
 func (s *Server) PauseApplying(t testing.TB) {
 	t.Helper()
-	s.replicate(t, "STOP SLAVE SQL_THREAD")
+	s.Replicate(t, "STOP SLAVE SQL_THREAD")
 }
 
 // ResumeApplying undoes PauseApplying.
 func (s *Server) ResumeApplying(t testing.TB) {
 	t.Helper()
-	s.replicate(t, "START SLAVE SQL_THREAD")
+	s.Replicate(t, "START SLAVE SQL_THREAD")
 }
 
 // Promote makes a replica a primary. What it has fetched but not applied is lost.
 func (s *Server) Promote(t testing.TB) {
 	t.Helper()
-	s.replicate(t, "STOP SLAVE; RESET SLAVE ALL")
+	s.Replicate(t, "STOP SLAVE; RESET SLAVE ALL")
 }
 
 // CatchUp waits until the replica has applied all that source has committed.
@@ -62,8 +77,8 @@ func (s *Server) CatchUp(t testing.TB, source *Server) {
 	}
 }
 
-// replicate runs statements given in the wording of 5.7, which 8.4 no longer accepts.
-func (s *Server) replicate(t testing.TB, statements string) {
+// Replicate runs statements given in the wording of 5.7, which 8.4 no longer accepts.
+func (s *Server) Replicate(t testing.TB, statements string) {
 	t.Helper()
 	if s.Version != "5.7" && !s.program.MariaDB {
 		statements = strings.NewReplacer("CHANGE MASTER", "CHANGE REPLICATION SOURCE", "MASTER", "SOURCE", "SLAVE", "REPLICA").Replace(statements)

@@ -24,6 +24,12 @@ tables:
   - {match: t, also: true, as: by_dt, strategy: incremental, day_columns: [dt]}
   - {match: t, also: true, as: by_ts, strategy: incremental, day_columns: [ts]}`)}
 	calendar["close"] = "clock"
+	if calendar["timezone"] == nil {
+		calendar["timezone"] = "UTC"
+	}
+	if calendar["grace"] == nil {
+		calendar["grace"] = "0s"
+	}
 	s.Configure(t, config{"calendar": calendar})
 	s.syncAt(start)
 	return s
@@ -55,8 +61,14 @@ func (s pastSite) insertDated(id int, dated, committed string) {
 // execAt runs a script whose transactions the log shows as committed at that time.
 func (s pastSite) execAt(committed, script string) {
 	s.t.Helper()
-	at := s.instant(committed)
-	s.exec(fmt.Sprintf("SET timestamp = %d /*!80001 , original_commit_timestamp = %d */; %s", at.Unix(), at.UnixMicro(), script))
+	s.exec(s.stamp(committed) + script)
+}
+
+func (s pastSite) stamp(committed string) string { return stampAs(s.instant(committed)) }
+
+// stampAs is the statement after which a session's next transaction is logged as committed at a time.
+func stampAs(at time.Time) string {
+	return fmt.Sprintf("SET timestamp = %d /*!80001 , original_commit_timestamp = %d */;", at.Unix(), at.UnixMicro())
 }
 
 // closedAt checks a day's cut, and the rows that were committed in it.
@@ -88,6 +100,7 @@ func TestCalendar(t *testing.T) {
 			testClockChange(t, server, "2020-10-31T%s-04:00", "2020-11-01T%s-04:00", "2020-11-01T%s-05:00", "2020-11-02T%s-05:00")
 		})
 		t.Run("forged stamp", func(t *testing.T) { testForgedStamp(t, server) })
+		t.Run("contradicted stamps", func(t *testing.T) { testContradictedStamps(t, server) })
 		t.Run("on_close after long downtime", func(t *testing.T) { testEveryMissedDayIsAnnounced(t, server) })
 	})
 }
@@ -174,11 +187,43 @@ func testForgedStamp(t *testing.T, server *mysqltest.Server) {
 	s.isOpen(day2)
 }
 
+// The server's clock is past every stamp, so only their order tells which are forged.
+func testContradictedStamps(t *testing.T, server *mysqltest.Server) {
+	s := newPastSite(t, server, config{}, "2020-06-14T12:00:00Z")
+	s.insertAt(1, "2020-06-15T00:00:01Z")
+	s.exec(strings.Repeat(s.stamp("2020-06-16T09:00:00Z")+"UPDATE t SET dt = IF(dt IS NULL, NOW(), NULL) WHERE id = 0;", 2500))
+	s.insertAt(2, "2020-06-14T13:00:00Z")
+	s.insertAt(3, "2020-06-15T08:00:00Z")
+	s.insertAt(4, "2019-01-01T00:00:00Z")
+	s.insertAt(5, "2019-01-01T00:00:00Z")
+	// These creep over the next cut, and the two real ones that follow are older than the first of them.
+	s.insertAt(6, "2020-06-15T23:59:59Z")
+	s.insertAt(7, "2020-06-16T00:00:00Z")
+	s.insertAt(8, "2020-06-15T09:00:00Z")
+	s.insertAt(9, "2020-06-15T09:00:01Z")
+	s.syncAt("2020-06-16T12:00:00Z")
+	s.closedAt(day1, "2020-06-15T00:00:00Z", "0", "1", "2")
+	s.closedAt(day2, "2020-06-16T00:00:00Z", "3", "4", "5", "6", "7", "8", "9")
+
+	// A transaction that began before another and is committed after it does not contradict it.
+	long, err := server.DB.Conn(t.Context())
+	must(t, err)
+	defer func() { _ = long.Close() }()
+	_, err = long.ExecContext(t.Context(), s.stamp("2020-06-16T23:00:00Z")+"BEGIN; INSERT "+s.database+".t (id) VALUES (10)")
+	must(t, err)
+	s.insertAt(11, "2020-06-17T00:00:01Z")
+	_, err = long.ExecContext(t.Context(), "COMMIT; SET timestamp = DEFAULT /*!80001 , original_commit_timestamp = DEFAULT */")
+	must(t, err)
+	s.syncAt("2020-06-18T00:00:00Z")
+	s.closedAt(day3, "2020-06-17T00:00:00Z")
+	s.closedAt(day4, "2020-06-18T00:00:00Z", "10", "11")
+}
+
 func TestAColumnThatTheConfigNowHidesIsInNoLaterDay(t *testing.T) {
 	t.Parallel()
 	s := pastSite{newSiteOn(t, mysqltest.Start(t, mysqltest.Versions()[0]), `
 		CREATE TABLE t (id INT PRIMARY KEY, secret INT); INSERT t VALUES (1, 7); CREATE TABLE u LIKE t; INSERT u VALUES (2, 8);`,
-		"{calendar: {close: clock}, tables: [{match: t}, {match: u}]}")}
+		"{calendar: {close: clock, timezone: UTC}, tables: [{match: t}, {match: u}]}")}
 	s.syncAt("2020-06-14T12:00:00Z")
 	s.syncAt("2020-06-15T12:00:00Z")
 	s.ConfigureYAML(t, "tables: [{match: t, exclude_columns: [secret]}, {match: u, where: id > 0}]")
@@ -197,7 +242,7 @@ func TestAColumnThatTheConfigNowHidesIsInNoLaterDay(t *testing.T) {
 func TestAShardThatMayHaveBeenCreatedBeforeTheCutIsNotLeftOutSilently(t *testing.T) {
 	t.Parallel()
 	s := pastSite{newSiteOn(t, mysqltest.Start(t, mysqltest.Versions()[0]), "CREATE TABLE t (id INT PRIMARY KEY, dt DATETIME, ts TIMESTAMP NULL);",
-		"{calendar: {close: clock}, tables: [{match: 't*', columns: [id], as: new, strategy: incremental}]}")}
+		"{calendar: {close: clock, timezone: UTC}, tables: [{match: 't*', columns: [id], as: new, strategy: incremental}]}")}
 	s.syncAt("2020-06-14T12:00:00Z")
 	s.exec(fmt.Sprintf("SET timestamp = %d; CREATE TABLE IF NOT EXISTS t2 (id INT PRIMARY KEY); INSERT t2 VALUES (1);", s.instant("2020-06-14T13:00:00Z").Unix()))
 	s.insertAt(2, "2020-06-15T01:00:00Z")
@@ -205,31 +250,4 @@ func TestAShardThatMayHaveBeenCreatedBeforeTheCutIsNotLeftOutSilently(t *testing
 	daybooktest.Mentions(t, s.Expect(t, 3, "sync").Stderr, "t2")
 	s.syncAt("2020-06-16T02:00:00Z")
 	s.holds("new", day2, "1", "2")
-}
-
-func TestLaggingReplicaIsNotIdle(t *testing.T) {
-	eachVersion(t, func(t *testing.T, version string) {
-		if version == "mariadb" {
-			t.Skip("MariaDB shows its lag only to an account with one more grant")
-		}
-		primary := mysqltest.Start(t, version)
-		replica := primary.StartReplica(t)
-		s := pastSite{newSiteOn(t, primary, "CREATE TABLE t (id INT PRIMARY KEY, dt DATETIME, ts TIMESTAMP NULL);",
-			"{calendar: {close: clock}, tables: [{match: t, columns: [id], as: new, strategy: incremental}]}")}
-		replica.CatchUp(t, primary)
-		s.Configure(t, config{"source": config{"url": replica.URL(s.database)}})
-		onReplica := pastSite{&site{Daybook: s.Daybook, t: t, server: replica}}
-		onReplica.syncAt("2020-06-14T12:00:00Z")
-
-		replica.PauseApplying(t)
-		s.insertAt(1, "2020-06-14T23:59:00Z")
-		onReplica.syncAt("2020-06-15T01:00:00Z")
-		s.isOpen(day1)
-
-		replica.ResumeApplying(t)
-		replica.CatchUp(t, primary)
-		s.Start(t, "run")
-		s.Run(t, "wait", day1)
-		s.closedAt(day1, "2020-06-15T00:00:00Z", "1")
-	})
 }

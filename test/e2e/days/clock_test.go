@@ -60,3 +60,23 @@ func TestFirstDayShowsAtOnceAndAnIdleServerClosesIt(t *testing.T) {
 		daybooktest.Mentions(t, s.Run(t, "wait", "--timeout", "1m").Stdout, clock.day)
 	})
 }
+
+func TestTheServersOwnClockOverrulesForgedStamps(t *testing.T) {
+	eachVersion(t, func(t *testing.T, version string) {
+		if version == "mariadb" {
+			t.Skip("MariaDB does not log its own clock")
+		}
+		s := newSite(t, version, "CREATE TABLE t (id INT PRIMARY KEY);", "tables: [{match: t}]")
+		clock := s.useRealClock()
+		s.Run(t, "sync")
+		// No later transaction contradicts this stamp, and by the next sync it is in the past.
+		forged := time.Now().Add(2 * time.Second)
+		s.exec(stampAs(forged) + "INSERT t VALUES (1);")
+		atCut := s.selected("t", "")
+		end := clock.endDayIn(0)
+		daybooktest.Await(t, "the day's end", func() bool { return time.Now().After(end) && time.Now().After(forged) })
+		s.exec(stampAs(end.Add(-time.Second)) + "INSERT t VALUES (2);")
+		s.Run(t, "sync")
+		oracle.Same(t, "the day", atCut, s.Rows(t, "t", clock.day))
+	})
+}

@@ -2,8 +2,6 @@ package faults
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -136,15 +134,9 @@ func (s *site) refusedThenReread(t *testing.T, reason string) {
 
 func TestARestoredServerIsRefused(t *testing.T) {
 	s := newSite(t, ownServer)
-	backup := filepath.Join(t.TempDir(), "data")
-	s.server.Stop(t)
-	must(t, os.CopyFS(backup, os.DirFS(s.server.DataDir())))
-	s.server.Resume(t)
+	backup := s.server.Backup(t)
 	s.begin(t)
-	s.server.Stop(t)
-	must(t, os.RemoveAll(s.server.DataDir()))
-	must(t, os.CopyFS(s.server.DataDir(), os.DirFS(backup)))
-	s.server.Resume(t)
+	s.server.Restore(t, backup)
 	daybooktest.Mentions(t, s.Expect(t, 2, "sync").Stderr, "no longer has transactions that have been read", "restored")
 
 	// It now gives the GTIDs that have been read to other transactions.
@@ -152,6 +144,83 @@ func TestARestoredServerIsRefused(t *testing.T) {
 		s.exec(t, fmt.Sprintf("INSERT INTO orders VALUES (%d, 0);", id))
 	}
 	s.refusedThenReread(t, "cannot be followed")
+}
+
+// insertOrders commits one transaction for each id. All are of one size.
+func (s *site) insertOrders(t *testing.T, ids ...int) {
+	for _, id := range ids {
+		s.exec(t, fmt.Sprintf("INSERT INTO orders VALUES (%d, 0);", id))
+	}
+}
+
+func TestARestoreIsNoticedWhereTheSizesMatch(t *testing.T) {
+	t.Parallel()
+	test := func(name, version string, flags ...string) {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, func(t *testing.T) *mysqltest.Server { return mysqltest.Start(t, version, flags...) })
+			r := s.behindRelay(t)
+			backup := s.server.Backup(t)
+			s.Run(t, "sync", day1)
+			s.insertOrders(t, 11, 12)
+			service := s.serve(t)
+			s.Run(t, "sync", day2)
+
+			r.LeadTo("")
+			s.server.Restore(t, backup)
+			s.insertOrders(t, 21, 22)
+			r.LeadTo(s.server.Address())
+			daybooktest.Mentions(t, service.Expect(t, 2).Stderr, "restored")
+			s.insertOrders(t, 23)
+			s.refusedThenReread(t, "restored")
+		})
+	}
+	for _, version := range mysqltest.Versions() {
+		test(version, version)
+	}
+	test("GTIDs off", version(), "--loose-gtid-mode=OFF")
+}
+
+func TestARestoreIsMendedWhereAPurgeHidesIt(t *testing.T) {
+	s := newSite(t, ownServer)
+	backup := s.server.Backup(t)
+	s.insertOrders(t, 11)
+	s.Run(t, "sync", day1)
+	s.purge(t)
+	s.Run(t, "sync", day2)
+	daybooktest.Omits(t, s.Log(), "read again")
+
+	s.server.Restore(t, backup)
+	s.insertOrders(t, 21)
+	// The GTIDs are again those that have been read, and the file that was being read is to go as well.
+	s.exec(t, "FLUSH LOCAL BINARY LOGS;")
+	s.purge(t)
+	s.Run(t, "sync", day3)
+	oracle.Same(t, "orders", s.mysql(t, "orders", ""), s.Rows(t, "orders", day3))
+}
+
+func TestAServerThatBecomesAReplicaAndDoesNotLogIsRefused(t *testing.T) {
+	s := newSite(t, func(t *testing.T) *mysqltest.Server { return mysqltest.Start(t, version(), "--log-slave-updates=OFF") })
+	service := s.serve(t)
+	s.Run(t, "sync", day1)
+	// The address is the server's own, so the channel gets nothing.
+	s.server.Exec(t, "", "SET GLOBAL read_only = ON")
+	s.server.Follow(t, s.server.Address())
+	daybooktest.Mentions(t, service.Expect(t, 2).Stderr, "does not log what it replicates")
+}
+
+func TestAStatementsTriggerInAnotherDatabaseIsNoticed(t *testing.T) {
+	t.Parallel()
+	for _, version := range mysqltest.Versions() {
+		t.Run(version, func(t *testing.T) {
+			s := newSite(t, func(t *testing.T) *mysqltest.Server { return mysqltest.Start(t, version) })
+			s.exec(t, fmt.Sprintf(`CREATE DATABASE other; CREATE TABLE other.t (id INT);
+				CREATE TRIGGER other.copies AFTER INSERT ON other.t FOR EACH ROW INSERT INTO %s.orders VALUES (NEW.id, 0);`, s.database))
+			s.Run(t, "sync", day1)
+			s.server.Exec(t, "other", "SET binlog_format = STATEMENT; INSERT INTO t VALUES (11); SET binlog_format = ROW;")
+			s.Run(t, "sync", day2)
+			oracle.Same(t, "orders", s.mysql(t, "orders", ""), s.Rows(t, "orders", day2))
+		})
+	}
 }
 
 func TestAnUnrelatedServerIsRefused(t *testing.T) {
