@@ -54,7 +54,7 @@ func (o *Owner) summariseAll(ctx context.Context) ([]int64, error) {
 		if err != nil || saved == nil {
 			return nil, err
 		}
-		newest, o.savedID, o.summaries[saved.ID] = saved.ID, saved.ID, summarise(saved.Time, saved.Manifest)
+		newest, o.savedID, o.summaries[saved.ID] = saved.ID, saved.ID, summarise(saved)
 	}
 	ids, err := o.lake.List(ctx)
 	if err != nil {
@@ -69,7 +69,7 @@ func (o *Owner) summariseAll(ctx context.Context) ([]int64, error) {
 		}
 		switch saved, err := o.lake.Load(ctx, id); {
 		case err == nil:
-			o.summaries[id] = summarise(saved.Time, saved.Manifest)
+			o.summaries[id] = summarise(saved)
 		case id < newest && (errors.Is(err, ErrDamaged) || errors.Is(err, fs.ErrNotExist)):
 			o.summaries[id] = &summary{damaged: true}
 		default:

@@ -64,7 +64,7 @@ func commitDay(ctx context.Context, owner *Owner, n int64) (*manifest.Manifest, 
 	}
 	m := naming(n, file)
 	for _, target := range []string{fmt.Sprint("db/", n), "db/current"} {
-		publication := manifest.Publication{Staged: owner.NewStage(), Target: target}
+		publication := manifest.Publication{Staged: owner.NewStage(), Target: target, Replaces: manifest.Own{Anything: true}}
 		if err := owner.StageFile(ctx, publication.Staged, fmt.Sprint("part", n), text("rows")); err != nil {
 			return nil, err
 		}

@@ -59,6 +59,9 @@ func (l *Lake) Load(ctx context.Context, id int64) (*Saved, error) {
 	if err := json.Unmarshal(r.Manifest, saved.Manifest); err != nil {
 		return nil, damaged(name, fmt.Errorf("cannot be understood (%w)", err))
 	}
+	if r.Version == 1 {
+		saved.Manifest.MigrateVersion1()
+	}
 	return saved, nil
 }
 

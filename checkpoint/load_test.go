@@ -28,7 +28,7 @@ func TestSaveAndLoad(t *testing.T) {
 			Version, ID int
 			Manifest    struct{ Seq int }
 		}
-		if err := json.Unmarshal(stored, &plain); err != nil || plain.Version != 1 || plain.ID != 2 || plain.Manifest.Seq != 2 {
+		if err := json.Unmarshal(stored, &plain); err != nil || plain.Version != 2 || plain.ID != 2 || plain.Manifest.Seq != 2 {
 			t.Errorf("as plain JSON: %+v, %v", plain, err)
 		}
 		var indented bytes.Buffer

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"daybook/internal/fault"
 	"daybook/internal/manifest"
+	"daybook/internal/store"
 )
 
 // NewStage gives a name for Publication.Staged that no epoch has used or will use.
@@ -28,19 +28,51 @@ func (o *Owner) StageFile(ctx context.Context, stage, file string, content *io.S
 	return o.write(ctx, o.path(stagedDir, stage, file), content)
 }
 
-// Publish moves what is staged to its target, in place of whatever is there. Call it only once a checkpoint holds
-// the publication. Where the staged thing is gone it has been published before, and nothing is done.
+// IsStaged reports whether a publication has yet to happen.
+func (o *Owner) IsStaged(ctx context.Context, stage string) (bool, error) {
+	if err := checkElement("a stage", stage); err != nil {
+		return false, err
+	}
+	_, err := o.lake.store.Stat(ctx, o.path(stagedDir, stage))
+	return err == nil, o.unlessGone(ctx, err)
+}
+
+// ReadStaged reads a file that is staged on its own.
+func (o *Owner) ReadStaged(ctx context.Context, stage string) ([]byte, error) {
+	content, err := store.ReadFile(ctx, o.lake.store, o.path(stagedDir, stage))
+	return content, o.orFenced(ctx, err)
+}
+
+// Publish moves what is staged to its target, in place of what the publication replaces. Call it only once a
+// checkpoint holds the publication. Where the staged thing is gone it has been published before, and nothing is done.
+// An error that is about this target alone is a *Refusal, and leaves the staged thing where it is.
 func (o *Owner) Publish(ctx context.Context, publication manifest.Publication) error {
-	if err := cmp.Or(checkElement("a stage", publication.Staged), o.lake.CheckTarget(publication.Target)); err != nil {
+	if isStaged, err := o.IsStaged(ctx, publication.Staged); !isStaged {
 		return err
 	}
-	staged := o.path(stagedDir, publication.Staged)
-	if _, err := o.lake.store.Stat(ctx, staged); err != nil {
-		return o.unlessGone(ctx, err)
+	if err := o.lake.CheckTarget(publication.Target); err != nil {
+		return &Refusal{Cause: err}
 	}
+	err := o.moveToTarget(ctx, publication)
+	if store.IsRefusal(err) {
+		return &Refusal{Cause: fmt.Errorf("%s cannot be written: %w", o.lake.store.Locate(publication.Target), err)}
+	}
+	return err
+}
+
+func (o *Owner) moveToTarget(ctx context.Context, publication manifest.Publication) error {
+	if publication.Beside != "" {
+		if err := o.lake.checkAddition(ctx, publication); err != nil {
+			return err
+		}
+	}
+	staged := o.path(stagedDir, publication.Staged)
 	err := o.moveOut(ctx, staged, publication.Target)
 	if !errors.Is(err, fs.ErrExist) {
 		return o.orFenced(ctx, err)
+	}
+	if err := o.lake.CheckOwn(ctx, publication.Target, publication.Replaces); err != nil {
+		return err
 	}
 	// The old folder is deleted last, to keep short the moment in which there is neither.
 	old := o.newTemporary()

@@ -24,6 +24,7 @@ func TestPublish(t *testing.T) {
 		ctx, owner := t.Context(), claim(t, s, stale)
 		must(t, owner.Publish(ctx, stage(t, owner, "db/t/dt=1", "a", "b")))
 		again := stage(t, owner, "db/t/dt=1", "c")
+		again.Replaces.Anything = true
 		must(t, owner.Publish(ctx, again))
 		wantNames(t, s, "db", "t/dt=1/c")
 

@@ -33,6 +33,8 @@ type ConfigDigest struct {
 	// Hiding covers the columns that are left out or masked, and Landing all that says what a partition holds.
 	Hiding  string `json:"hiding,omitempty"`
 	Landing string `json:"landing,omitempty"`
+	// Source is the server's address.
+	Source string `json:"source,omitempty"`
 }
 
 // Answer is how a request ended.

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 	"unique"
-
-	"daybook/internal/manifest"
 )
 
 const (
@@ -24,8 +22,12 @@ type summary struct {
 	concealments int
 }
 
-func summarise(saved time.Time, m *manifest.Manifest) *summary {
-	s := &summary{time: saved, concealments: m.Concealments}
+func summarise(saved *Saved) *summary {
+	m := saved.Manifest
+	s := &summary{time: saved.Time, concealments: m.Concealments}
+	if hasReads(m) {
+		s.files = append(s.files, unique.Make(readsFile(saved.ID)))
+	}
 	for _, cut := range m.Cuts {
 		if cut.Closed {
 			s.closed = cut.Day + " " + cut.Time.UTC().Format(time.RFC3339Nano)

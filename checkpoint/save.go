@@ -31,7 +31,8 @@ func isStateFile(name string) bool {
 // Save commits m as the newest checkpoint and gives its id, which is higher than any before, even a lost one.
 // After an error the checkpoint may or may not have been committed.
 func (o *Owner) Save(ctx context.Context, m *manifest.Manifest) (int64, error) {
-	content, err := json.Marshal(m)
+	public, places := withoutReadPlaces(m)
+	content, err := json.Marshal(public)
 	if err != nil {
 		return 0, fmt.Errorf("encode a checkpoint: %w", err)
 	}
@@ -43,11 +44,14 @@ func (o *Owner) Save(ctx context.Context, m *manifest.Manifest) (int64, error) {
 		}
 	}
 	o.lastID++
+	if err := o.saveReadPlaces(ctx, o.lastID, places); err != nil {
+		return 0, err
+	}
 	r := record{ID: o.lastID, Epoch: o.epoch.number, Time: o.now().UTC(), Manifest: content}
 	if err := o.writeRecord(ctx, o.lake.CheckpointPath(r.ID), r); err != nil {
 		return 0, err
 	}
-	o.savedID, o.summaries[r.ID] = r.ID, summarise(r.Time, m)
+	o.savedID, o.summaries[r.ID] = r.ID, summarise(&Saved{ID: r.ID, Time: r.Time, Manifest: m})
 	r.Manifest = nil
 	if err := o.writeRecord(ctx, o.lake.path(markerFile), r); err != nil {
 		return 0, err

@@ -132,7 +132,7 @@ func (h *hiding) ofComputed(name string) treatment {
 	return shown
 }
 
-// HidingDigest differs between two configs where what they hide might.
+// HidingDigest differs between two configs where what they hide might. It is empty for one that hides nothing.
 func (r *Router) HidingDigest() string {
 	var hiders int
 	var text strings.Builder
@@ -142,6 +142,9 @@ func (r *Router) HidingDigest() string {
 		if !h.IsEmpty() {
 			hiders = text.Len()
 		}
+	}
+	if hiders == 0 {
+		return ""
 	}
 	// The rules after the last that hides anything can take no table from it.
 	return digest(text.String()[:hiders])

@@ -328,12 +328,12 @@ var (
 	}
 )
 
-// AddedColumns are the columns that the output's partitions have after the table's.
-func (o *Output) AddedColumns() []row.Column {
+// AddedColumns are the columns that partitions have after the table's.
+func AddedColumns(strategy Strategy, markDeletes bool) []row.Column {
 	switch {
-	case o.Strategy == Changelog:
+	case strategy == Changelog:
 		return ChangelogColumns
-	case o.MarkDeletes:
+	case markDeletes:
 		return []row.Column{DeletedColumn}
 	}
 	return nil
@@ -341,7 +341,7 @@ func (o *Output) AddedColumns() []row.Column {
 
 func (p *Plan) checkNames() error {
 	for _, output := range p.route.Outputs {
-		columns := slices.Concat(p.Schema.Columns, output.AddedColumns())
+		columns := slices.Concat(p.Schema.Columns, AddedColumns(output.Strategy, output.MarkDeletes))
 		for i, column := range columns {
 			if row.Find(columns, column.Name) != i {
 				return fmt.Errorf("two columns would be named %q; leave the table's own out with exclude_columns, or rename the added one", column.Name)

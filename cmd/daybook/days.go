@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"daybook/checkpoint"
-	"daybook/internal/calendar"
 	"daybook/internal/fault"
 	"daybook/internal/service"
 )
@@ -57,30 +57,36 @@ func (a *app) waitCommand() *cobra.Command {
 	}
 	command.Flags().DurationVar(&timeout, "timeout", 30*time.Minute, "how long to wait; 0 waits for ever")
 	command.RunE = a.withService(toWait, func(ctx context.Context, s *service.Service, args []string) error {
-		days, err := calendar.New(a.config.Calendar.Options)
-		if err != nil {
-			return err
-		}
-		day := days.Previous(days.At(time.Now()))
-		if len(args) > 0 && looksLikeDay.MatchString(args[0]) {
-			if day, err = days.Parse(args[0]); err != nil {
-				return fault.With(fault.Setup, err)
-			}
-			args = args[1:]
-		}
 		if timeout > 0 {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(ctx, timeout)
 			defer cancel()
 		}
-		output, err := s.Wait(ctx, string(day), args)
+		var output string
+		day, names, err := dayToWaitFor(ctx, s, args)
+		if err == nil {
+			output, err = s.Wait(ctx, day, names)
+		}
 		if err != nil && ctx.Err() == context.DeadlineExceeded {
-			return fault.With(fault.TimedOut, fmt.Errorf("%s was not published within %s; `daybook status` says what is in the way", day, timeout))
+			return fault.With(fault.TimedOut, fmt.Errorf("%s was not published within %s; `daybook status` says what is in the way", cmp.Or(day, "yesterday"), timeout))
 		}
 		fmt.Print(output)
 		return err
 	})
 	return command
+}
+
+// dayToWaitFor splits wait's arguments into the day and the tables.
+func dayToWaitFor(ctx context.Context, s *service.Service, args []string) (day string, names []string, err error) {
+	if len(args) == 0 || !looksLikeDay.MatchString(args[0]) {
+		day, err = s.LastEndedDay(ctx)
+		return day, args, err
+	}
+	if _, err := s.Look(ctx); err != nil {
+		return args[0], nil, err
+	}
+	_, err = s.Calendar().Parse(args[0])
+	return args[0], args[1:], fault.With(fault.Setup, err)
 }
 
 func (a *app) statusCommand() *cobra.Command {

@@ -2,9 +2,7 @@ package main
 
 import (
 	"daybook/internal/config"
-	"daybook/internal/dayclose"
 	"daybook/internal/manifest"
-	"daybook/writers/text"
 )
 
 // settingsOf gives what the lake records of a config that has its zone.
@@ -19,9 +17,4 @@ func settingsOf(c *config.Config) *manifest.Settings {
 		settings.Timestamps = "micros"
 	}
 	return settings
-}
-
-// textOptions say how a config that has its zone spells rows as text, without compression.
-func textOptions(c *config.Config) text.Options {
-	return dayclose.TextOptions(settingsOf(c), c.Calendar.Zone)
 }

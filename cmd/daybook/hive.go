@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"daybook/internal/calendar"
-	"daybook/internal/config"
 	"daybook/internal/dayclose"
 	"daybook/internal/fault"
 	"daybook/internal/hive"
@@ -46,22 +44,19 @@ the first read has ended. It exits 3 if a table had to be left out.`,
 		if receipt != nil {
 			cut = asClosed(m, receipt.Day)
 		}
-		layouts, err := a.layouts(m, cut, names)
+		planner := s.Planner()
+		layouts, err := planner.Layouts(m, cut, receipt, names)
 		if err != nil {
 			return fault.Setupf("not all of %q land in the lake; `daybook status` lists the tables", names)
 		}
 		options := hive.Options{Root: a.config.Lake.Root, Path: a.config.Lake.Path, Micros: a.config.Lake.Micros, Database: database}
-		if a.config.Lake.Format == config.FormatText {
-			options.Text = new(textOptions(a.config))
+		if planner.Settings.IsText() {
+			options.Text = new(dayclose.TextOptions(planner.Settings, s.Calendar().Zone()))
 			options.Text.Compression = a.config.Lake.Compression
 		}
 		return options.WriteDDL(os.Stdout, layouts, receipt)
 	})
 	return command
-}
-
-func (a *app) layouts(m *manifest.Manifest, cut *manifest.Cut, names []string) ([]dayclose.Layout, error) {
-	return dayclose.Options{Router: newRouter(a.config, ""), Path: a.config.Lake.Path}.Layouts(m, cut, names)
 }
 
 // closedDay gives the receipt of a day, or with no day that of the last one, which is nil in a new lake.
@@ -73,11 +68,7 @@ func (a *app) closedDay(ctx context.Context, s *service.Service, day string) (*m
 		}
 		return s.Receipt(ctx, closed[len(closed)-1])
 	}
-	days, err := calendar.New(a.config.Calendar.Options)
-	if err == nil {
-		_, err = days.Parse(day)
-	}
-	if err != nil {
+	if _, err := s.Calendar().Parse(day); err != nil {
 		return nil, fault.With(fault.Setup, err)
 	}
 	receipt, err := s.Receipt(ctx, day)

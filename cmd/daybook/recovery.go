@@ -19,8 +19,10 @@ import (
 func (a *app) rebuildCommand() *cobra.Command {
 	request := checkpoint.Request{Command: service.Rebuild}
 	command := &cobra.Command{
-		Use:     "rebuild DAY [TABLE...]",
-		Short:   "Publish a closed day again from the kept state, without MySQL",
+		Use:   "rebuild DAY [TABLE...]",
+		Short: "Publish a closed day again from the kept state, without MySQL",
+		Long: `Publish a closed day again as it was closed, whatever the config says now, but without what it now hides.
+Outputs that the day lacks are added. A folder that holds anything which Daybook did not publish is left alone.`,
 		Example: "  daybook rebuild 2020-06-14\n  daybook rebuild 2020-06-14 payment_info --with-late",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: a.withService(toRebuild, func(ctx context.Context, s *service.Service, args []string) error {
@@ -29,6 +31,7 @@ func (a *app) rebuildCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().BoolVar(&request.WithLate, "with-late", false, "for tables with day_columns, take the rows as they are at the latest checkpoint")
+	command.Flags().BoolVar(&request.Replace, "replace", false, "use the config as it is now, and delete whatever is in the partitions' folders")
 	return command
 }
 

@@ -3,10 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,53 +56,35 @@ func (a *app) verifyDay(ctx context.Context, s *service.Service, day, against st
 		return err
 	}
 	c := a.config
-	tables, err := a.dueTables(ctx, s, day, names)
+	if err := os.MkdirAll(c.Scratch, 0o700); err != nil {
+		return fault.With(fault.Setup, err)
+	}
+	receipt, err := a.closedDay(ctx, s, day)
 	if err != nil {
 		return err
 	}
-	comparison := verify.Day{Tables: tables, Text: textOptions(c), IsText: c.Lake.Format == config.FormatText,
+	kept, err := s.OpenDay(ctx, receipt, names)
+	if err != nil {
+		return err
+	}
+	defer kept.Close()
+	if len(kept.Layouts) == 0 {
+		return fault.Setupf("there is nothing to compare: no such partition was due on %s", day)
+	}
+	tables, err := a.withSources(kept.Manifest, kept.Layouts)
+	if err != nil {
+		return err
+	}
+	settings := s.Planner().Settings
+	comparison := verify.Day{Tables: tables, Text: dayclose.TextOptions(settings, c.Calendar.Zone), IsText: settings.IsText(),
 		Path: c.Lake.Path, Scratch: c.Scratch, MemoryBytes: int(c.Memory / 8),
-		Write: func(name string, format writers.Format, visit func(name, folder, file string, content *io.SectionReader) error) error {
-			return s.EachPartition(ctx, day, []string{name}, format, visit)
+		Write: func(name string, format writers.Format, put dayclose.Put) error {
+			return kept.Write(ctx, name, format, put)
 		}}
 	if comparison.Against, err = foreignStore(c, against); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(c.Scratch, 0o700); err != nil {
-		return fault.With(fault.Setup, err)
-	}
 	return comparison.Compare(ctx, os.Stdout)
-}
-
-// dueTables describes the named partitions of a kept day, or all. A name that is an output's means that one alone.
-func (a *app) dueTables(ctx context.Context, s *service.Service, day string, names []string) ([]verify.Table, error) {
-	receipt, err := a.closedDay(ctx, s, day)
-	if err != nil {
-		return nil, err
-	}
-	saved, err := s.Latest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if saved == nil || saved.Manifest.Cut(day) == nil {
-		return nil, fault.Setupf("the state of %s is not kept; lake.keep_state_days says how far back it reaches", day)
-	}
-	layouts, err := a.layouts(saved.Manifest, saved.Manifest.Cut(day), names)
-	if err != nil {
-		return nil, err
-	}
-	allOutputs := len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !receipt.Mentions(name) })
-	layouts = slices.DeleteFunc(layouts, func(l dayclose.Layout) bool {
-		// Another tool has nothing like the late rows of an output.
-		output, hasSuffix := strings.CutSuffix(l.Name, "__late")
-		isLate := hasSuffix && receipt.Mentions(output)
-		needsNaming := allOutputs || isLate
-		return slices.Contains(receipt.NotDue, l.Name) || needsNaming && !slices.Contains(names, l.Name)
-	})
-	if len(layouts) == 0 {
-		return nil, fault.Setupf("there is nothing to compare: no such partition was due on %s", day)
-	}
-	return a.withSources(saved.Manifest, layouts)
 }
 
 // withSources adds what the config does to each layout's tables. It needs the mask key only where one has a hash.
@@ -115,7 +95,12 @@ func (a *app) withSources(m *manifest.Manifest, layouts []dayclose.Layout) ([]ve
 	for _, layout := range layouts {
 		table := verify.Table{Layout: layout}
 		for _, name := range layout.Sources {
-			table.Routes = append(table.Routes, routes.RouteIn(m, name))
+			if route := routes.RouteIn(m, name); route != nil {
+				table.Routes = append(table.Routes, route)
+			}
+		}
+		if len(table.Routes) == 0 {
+			continue // The config no longer captures it, and so no longer says which of the other tool's columns are hidden.
 		}
 		if definition := m.Table(layout.Sources[0]).Source; definition != nil {
 			table.SourceColumns = definition.Columns

@@ -43,12 +43,15 @@ func stagesOf(c *config.Config, n needs, log *zap.Logger) (*service.Stages, erro
 		return nil, err
 	}
 	settings := settingsOf(c)
-	format, err := dayclose.NewFormat(settings, c.Calendar.Zone, int(c.Memory/16))
-	if err != nil {
+	if _, err := dayclose.NewFormat(settings, c.Calendar.Zone, 0); err != nil {
 		return nil, err
 	}
 	stages := &service.Stages{
-		Close: dayclose.Options{Router: newRouter(c, ""), Calendar: days, Format: format, Path: c.Lake.Path, SkipFirstDay: c.Lake.SkipFirstDay,
+		KeyedRouter: func() (*router.Router, error) {
+			maskKey, err := c.MaskKey.Read()
+			return newRouter(c, maskKey), fault.With(fault.Setup, err)
+		},
+		Close: dayclose.Options{Planner: dayclose.Planner{Router: newRouter(c, ""), Settings: settings}, GroupBytes: int(c.Memory / 16),
 			KeepDays: c.Lake.KeepStateDays, Scratch: c.Scratch, Workers: min(runtime.GOMAXPROCS(0), 2), Log: log},
 		Capture: capture.Options{ServerID: c.Source.ServerID, Databases: namedDatabases(c), Scratch: c.Scratch, Log: log,
 			Settings: settings, ReplicaIdle: c.Calendar.ReplicaIdle,
@@ -67,8 +70,8 @@ func stagesOf(c *config.Config, n needs, log *zap.Logger) (*service.Stages, erro
 			return name == "kafka" && o.Kafka || name == "elasticsearch" && o.Elasticsearch
 		}})
 	}
-	maskKey, keyErr := c.MaskKey.Read()
-	stages.Capture.Router = newRouter(c, maskKey)
+	var keyErr error
+	stages.Capture.Router, keyErr = stages.KeyedRouter()
 	stages.Capture.Source, err = sourceOptions(&c.Source, log)
 	return stages, errors.Join(liveErr, keyErr, err, os.MkdirAll(c.Scratch, 0o700))
 }

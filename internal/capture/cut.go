@@ -27,7 +27,12 @@ func (c *Capture) replayCut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cut.Closed, cut.Announced, cut.Position, c.m.Replay = recorded.Closed, recorded.Announced, recorded.Position, c.m.Replay[1:]
+	cut.Closed = recorded.Closed
+	cut.Announced = recorded.Announced
+	cut.Position = recorded.Position
+	cut.Settings = recorded.Settings
+	cut.Outputs = recorded.Outputs
+	c.m.Replay = c.m.Replay[1:]
 	for _, t := range c.tables {
 		if t.History == nil {
 			t.Inexact = "the state was restored to before its first read, so this day holds rows that earlier days may hold too"
@@ -38,11 +43,6 @@ func (c *Capture) replayCut(ctx context.Context) error {
 
 // cut ends a day at the present position.
 func (c *Capture) cut(day string, at time.Time) (*manifest.Cut, error) {
-	for _, t := range c.tables {
-		if err := c.fail(c.skipDay(t)); err != nil {
-			return nil, err
-		}
-	}
 	if err := c.seal(); err != nil {
 		return nil, err
 	}
@@ -54,7 +54,12 @@ func (c *Capture) cut(day string, at time.Time) (*manifest.Cut, error) {
 			t.Doubt.Crossed = true
 		}
 		if share.Missing == "" {
-			t.OpenAfter, t.HadFirstDay, t.Inexact, t.Landed = cut.Seq, true, "", t.Outputs
+			t.startDayAfter(cut)
+		}
+	}
+	for _, t := range c.tables {
+		if err := c.fail(c.skipDay(t)); err != nil {
+			return nil, err
 		}
 	}
 	c.m.Cuts = append(c.m.Cuts, cut)
@@ -66,7 +71,18 @@ func (c *Capture) cut(day string, at time.Time) (*manifest.Cut, error) {
 	return cut, nil
 }
 
-// skipDay prepares a table that has a history, but no part in the day that ends, for the day when it is back.
+// startDayAfter has the table's further changes belong to the day after a cut that included it.
+func (t *table) startDayAfter(cut *manifest.Cut) {
+	if t.HadFirstDay {
+		t.LastDay = cut.Day
+	}
+	t.OpenAfter = cut.Seq
+	t.HadFirstDay = true
+	t.Inexact = ""
+	t.Landed = t.Outputs
+}
+
+// skipDay prepares a table that has a history, but no part in the day that begins, for the day when it is back.
 func (c *Capture) skipDay(t *table) error {
 	switch {
 	case t.History == nil:

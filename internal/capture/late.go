@@ -80,9 +80,8 @@ func (c *Capture) markIfLate(l *link, transaction *binlog.Transaction, committed
 // landsChanges reports whether a table has a partition that depends on the day in which a change falls.
 func landsChanges(route *router.Route) bool {
 	return slices.ContainsFunc(route.Outputs, func(output router.Output) bool {
-		selection := output.Selects(false)
-		selection.All = false
-		return output.Lake && selection != router.Selection{}
+		isSnapshot := output.Strategy == router.Once || output.Strategy == router.Full && !output.MarkDeletes
+		return output.Lake && !isSnapshot
 	})
 }
 

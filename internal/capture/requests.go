@@ -140,5 +140,11 @@ func (c *Capture) Retire() {
 		delete(c.tables, saved.Name)
 		return true
 	})
+	for _, heir := range slices.Clone(c.m.Heirs) {
+		// The copy that a migration tool makes is not tracked, and must keep its origins until it is renamed or dropped.
+		if c.route(heir.Name) != nil {
+			c.forgetOrigins(heir.Name)
+		}
+	}
 	c.children, c.unsaved = nil, true
 }

@@ -1,11 +1,9 @@
-// Package dayclose turns the state at a cut into partitions and a receipt. It only stages them: they are
-// published once a checkpoint holds the intent.
+// Package dayclose turns the state at a cut into partitions and a receipt. A Planner gives a day's tasks, an Executor
+// writes one, and a Closer stages them all. Nothing here publishes: that happens once a checkpoint holds the intent.
 package dayclose
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -14,12 +12,9 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
-	"daybook/internal/calendar"
 	"daybook/internal/manifest"
 	"daybook/internal/state"
 	"daybook/internal/store"
-	"daybook/router"
-	"daybook/writers"
 )
 
 // Stage is where files wait to be published.
@@ -31,136 +26,136 @@ type Stage interface {
 
 // Options say how partitions are written.
 type Options struct {
-	Router   *router.Router
-	Calendar *calendar.Calendar
-	Format   writers.Format
-	// Path is the template of a partition's folder.
-	Path         string
-	SkipFirstDay bool
-	KeepDays     int
-	Scratch      string
-	// Workers is how many partitions are written at once.
-	Workers int
-	Log     *zap.Logger
+	Planner
+	KeepDays int
+	Scratch  string
+	// GroupBytes bounds a Parquet row group, and Workers the partitions that are written at once.
+	GroupBytes, Workers int
+	Log                 *zap.Logger
 }
 
 // Closer stages partitions.
 type Closer struct {
 	Options
-	files *state.Files
-	stage Stage
+	executor *Executor
+	stage    Stage
 }
 
 // New makes a closer that reads the state from files.
 func New(options Options, files *state.Files, stage Stage) *Closer {
-	return &Closer{Options: options, files: files, stage: stage}
+	return &Closer{Options: options, executor: &Executor{Files: files, Scratch: options.Scratch, GroupBytes: options.GroupBytes}, stage: stage}
 }
 
-// Scope narrows a day that is published again.
-type Scope struct {
-	// Outputs are the names of the outputs or of their source tables. None means all.
-	Outputs []string
-	// WithLate takes the rows of outputs with day columns from the manifest's state instead of the cut's.
-	WithLate bool
+// Earlier is what a day has had published before.
+type Earlier struct {
+	// Shown has the folders from before the close, and Tables the entries of the day's receipt.
+	Shown  map[string]manifest.Shown
+	Tables map[string]manifest.Partition
+	// Replace lets partitions take the place of whatever is in their folders.
+	Replace bool
+	// Concealed is set where values have been hidden that earlier partitions may hold.
+	Concealed bool
 }
 
-// StageDay stages a day's partitions, each with its _SUCCESS, and gives their receipt. An output that cannot be
-// written for a cause of its own is named in the receipt, and the others go on.
-func (c *Closer) StageDay(ctx context.Context, m *manifest.Manifest, cut *manifest.Cut, scope Scope) (*manifest.Receipt, []manifest.Publication, error) {
-	outputs, err := scope.narrow(c.outputs(m, cut))
-	if err != nil {
-		return nil, nil, err
+// own tells what a partition may replace. A file that is the same as a new one is no loss, whoever wrote it.
+func (e Earlier) own(name string, written manifest.Partition) manifest.Own {
+	own := e.Shown[written.Path].Own
+	if published := e.Tables[name]; published.Path == written.Path {
+		own = published.Own()
 	}
-	receipt := &manifest.Receipt{Day: cut.Day, Position: cut.Position, CutTime: cut.Time,
+	own.Anything = e.Replace
+	return own.With(written.Digests)
+}
+
+// Staged is a day's partitions, each with its _SUCCESS, that wait to be published.
+type Staged struct {
+	Receipt      *manifest.Receipt
+	Publications []manifest.Publication
+
+	mu sync.Mutex
+}
+
+// StageDay stages a plan's partitions. An output that cannot be written for a cause of its own is named in the
+// receipt, and the others go on.
+func (c *Closer) StageDay(ctx context.Context, plan *Plan, earlier Earlier) (*Staged, error) {
+	receipt := &manifest.Receipt{Day: plan.Cut.Day, Position: plan.Cut.Position, CutTime: plan.Cut.Time,
 		Tables: map[string]manifest.Partition{}, Missing: map[string]string{}}
-	var publications []manifest.Publication
-	var mu sync.Mutex
+	staged := &Staged{Receipt: receipt}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(c.Workers)
-	for _, o := range outputs {
-		if scope.WithLate {
-			o.takeLate(m)
-		}
-		if !o.due() {
-			receipt.NotDue = append(receipt.NotDue, o.name)
+	for _, task := range plan.Tasks {
+		if !task.isDue() {
+			receipt.NotDue = append(receipt.NotDue, task.Name())
 			continue
 		}
 		group.Go(func() error {
-			partition, publication, err := c.stageFolder(ctx, o, true)
-			if fatal(ctx, err) {
+			written, err := c.stageTask(ctx, task, earlier, staged)
+			if err != nil || written.LateRows == 0 || written.WithLate || task.Output.Presumed {
 				return err
 			}
-			mu.Lock()
-			defer mu.Unlock()
-			if err != nil {
-				receipt.Missing[o.name] = remedy(err)
-				c.Log.Error("partition not published", zap.String("day", cut.Day), zap.String("table", o.name), zap.String("reason", remedy(err)))
-				return nil
-			}
-			receipt.Tables[o.name], publications = partition, append(publications, publication)
-			return nil
+			return c.stageLateRows(ctx, plan, task.lateRows(), earlier, staged)
 		})
 	}
-	err = group.Wait()
 	slices.Sort(receipt.NotDue)
-	return receipt, publications, err
+	return staged, group.Wait()
 }
 
-// Each writes a day's partitions, or the named ones, and shows their files to visit. It stages nothing, and
-// gives the reasons of those that could not be written.
-func (c *Closer) Each(ctx context.Context, m *manifest.Manifest, cut *manifest.Cut, names []string,
-	visit func(name, folder, file string, content *io.SectionReader) error) (missing []error, err error) {
-	outputs, err := Scope{Outputs: names}.narrow(c.outputs(m, cut))
-	for _, o := range outputs {
-		if !o.due() {
-			continue
+func (c *Closer) stageLateRows(ctx context.Context, plan *Plan, task *Task, earlier Earlier, staged *Staged) error {
+	if plan.folders[task.Folder()] {
+		err := fmt.Errorf("another table has its folder, %s; give that one another `as`, and rebuild the day", task.Folder())
+		c.noteMissing(task, "the late rows of "+task.Output.Name, err, staged)
+		return nil
+	}
+	_, err := c.stageTask(ctx, task, earlier, staged)
+	return err
+}
+
+// stageTask adds a partition to staged, or else the reason why there is none.
+func (c *Closer) stageTask(ctx context.Context, task *Task, earlier Earlier, staged *Staged) (manifest.Partition, error) {
+	published := earlier.Tables[task.Name()]
+	written, stage, err := c.stageFolder(ctx, task, func(stage string, written manifest.Partition) error {
+		if err := checkPresumed(task, written, published, earlier.Concealed); err != nil {
+			return err
 		}
-		_, err := c.write(ctx, o, 0, func(file string, content *io.SectionReader) error { return visit(o.name, o.folder, file, content) })
-		if fatal(ctx, err) {
-			return nil, err
-		} else if err != nil {
-			missing = append(missing, fmt.Errorf("%s: %s", o.name, remedy(err)))
+		return c.stage.StageFile(ctx, stage, "_SUCCESS", store.Bytes(nil))
+	})
+	if isFatal(ctx, err) {
+		return manifest.Partition{}, err
+	} else if err != nil {
+		c.noteMissing(task, task.Name(), err, staged)
+		return manifest.Partition{}, nil
+	}
+	if written.WithLate || task.Output.Presumed && published.Path != "" {
+		written.LateRows = published.LateRows
+	}
+	staged.mu.Lock()
+	defer staged.mu.Unlock()
+	staged.Receipt.Tables[task.Name()] = written
+	staged.Publications = append(staged.Publications, manifest.Publication{Staged: stage, Target: written.Path, Replaces: earlier.own(task.Name(), written)})
+	return written, nil
+}
+
+func (c *Closer) noteMissing(task *Task, name string, cause error, staged *Staged) {
+	reason := withRemedy(cause)
+	c.Log.Error("partition not published", zap.String("day", string(task.Day)), zap.String("table", name), zap.String("reason", reason))
+	staged.mu.Lock()
+	defer staged.mu.Unlock()
+	staged.Receipt.Missing[name] = reason
+}
+
+// stageFolder stages a task's files, and then calls finish. After a fault of the output's own, nothing stays staged.
+func (c *Closer) stageFolder(ctx context.Context, task *Task, finish func(stage string, written manifest.Partition) error) (manifest.Partition, string, error) {
+	stage := c.stage.NewStage()
+	written, err := c.executor.Execute(ctx, task, 0, func(file string, content *io.SectionReader) error {
+		return c.stage.StageFile(ctx, stage, file, content)
+	})
+	if err == nil {
+		err = finish(stage, written)
+	}
+	if err != nil && !isFatal(ctx, err) {
+		if dropErr := c.stage.DropStage(ctx, stage); dropErr != nil {
+			err = dropErr
 		}
 	}
-	return missing, err
-}
-
-// Restate marks in a day's receipt the partitions whose tables the cut now calls inexact.
-func (c *Closer) Restate(receipt *manifest.Receipt, m *manifest.Manifest, cut *manifest.Cut) {
-	for _, o := range c.outputs(m, cut) {
-		partition, published := receipt.Tables[o.name]
-		if _, inexact, _ := o.present(); published && partition.Exact && inexact != "" {
-			partition.Exact, partition.Reason = false, inexact
-			receipt.Tables[o.name] = partition
-		}
-	}
-}
-
-// StageReceipt stages a receipt, which must be published after the partitions that it describes.
-func (c *Closer) StageReceipt(ctx context.Context, receipt *manifest.Receipt, target string) (manifest.Publication, error) {
-	text, err := json.MarshalIndent(receipt, "", "  ")
-	if err != nil {
-		return manifest.Publication{}, err
-	}
-	publication := manifest.Publication{Staged: c.stage.NewStage(), Target: target}
-	return publication, c.stage.StageFile(ctx, publication.Staged, "", store.Bytes(append(text, '\n')))
-}
-
-// ownFault marks trouble that is one output's alone, and that trying again would not mend.
-type ownFault struct{ error }
-
-func (f ownFault) Unwrap() error { return f.error }
-
-func fatal(ctx context.Context, err error) bool {
-	_, own := errors.AsType[ownFault](err)
-	own = own || errors.Is(err, state.ErrDamaged) || errors.Is(err, state.ErrNotKept) || errors.Is(err, writers.ErrValue)
-	return err != nil && (!own || ctx.Err() != nil)
-}
-
-func remedy(err error) string {
-	if errors.Is(err, state.ErrDamaged) {
-		return err.Error() + "; go back with `daybook checkpoints` and `daybook restore ID`, then `daybook rebuild` the day, " +
-			"or go on from the present with `daybook reread TABLE`"
-	}
-	return err.Error()
+	return written, stage, err
 }

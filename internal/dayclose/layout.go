@@ -1,6 +1,10 @@
 package dayclose
 
 import (
+	"context"
+	"fmt"
+	"slices"
+
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/writers/partition"
@@ -20,24 +24,82 @@ type Layout struct {
 	Trouble error
 }
 
-// Layouts describes a day's partitions, or the named ones, whether or not they are due.
-func (o Options) Layouts(m *manifest.Manifest, cut *manifest.Cut, names []string) ([]Layout, error) {
-	outputs, err := Scope{Outputs: names}.narrow((&Closer{Options: o}).outputs(m, cut))
-	layouts := make([]Layout, len(outputs))
-	for i, output := range outputs {
-		first, l := output.members[0], &layouts[i]
-		l.Name = output.name
-		l.Names = partition.Names{Database: first.CutTable.Name.Database, Table: first.Output.Name, Day: output.day.Date(), Time: output.day.Time()}
-		for _, member := range output.members {
-			l.Sources = append(l.Sources, member.CutTable.Name)
-		}
-		if source := m.Table(first.CutTable.Name).Source; source != nil {
-			l.Comment = source.Comment
-		}
-		var members []*member
-		if members, _, l.Trouble = output.present(); l.Trouble == nil {
-			l.Columns, l.Trouble = columnsOf(members)
+// Layouts describes the partitions that the config gives a cut, or the named ones, whether or not they are due. It
+// includes a late output where the names or the receipt, which may be nil, have it.
+func (p Planner) Layouts(m *manifest.Manifest, cut *manifest.Cut, receipt *manifest.Receipt, names []string) ([]Layout, error) {
+	plan := p.Plan(m, cut)
+	if err := plan.narrow(names); err != nil {
+		return nil, err
+	}
+	var layouts []Layout
+	for _, task := range plan.Tasks {
+		layouts = append(layouts, task.layout(m))
+		late := task.lateRows()
+		isPublished := receipt != nil && receipt.Tables[late.Name()].Path != ""
+		if !plan.folders[late.Folder()] && (isPublished || slices.Contains(names, late.Name())) {
+			layouts = append(layouts, late.layout(m))
 		}
 	}
-	return layouts, err
+	return layouts, nil
+}
+
+// Comparison is a closed day's partitions as another tool would write them: with their tables' columns in their
+// order, whatever positions those have in the lake.
+type Comparison struct {
+	Layouts []Layout
+	tasks   map[string]*Task
+}
+
+// Compare gives a closed day's partitions that were due, or the named ones of those.
+func (p Planner) Compare(m *manifest.Manifest, cut *manifest.Cut, receipt *manifest.Receipt, names []string) (*Comparison, error) {
+	plan, err := p.Replan(m, cut, receipt, Scope{Outputs: names})
+	if err != nil {
+		return nil, err
+	}
+	// A name that is an output's means that one alone, and not the other outputs of its table.
+	areOutputs := len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !receipt.Mentions(name) })
+	comparison := &Comparison{tasks: map[string]*Task{}}
+	for _, task := range plan.Tasks {
+		task.Fields = nil
+		task.Output.Width = 0
+		for _, task := range []*Task{task, task.lateRows()} {
+			needsNaming := areOutputs || task.Late
+			if task.isDue() && (!needsNaming || slices.Contains(names, task.Name())) {
+				comparison.Layouts = append(comparison.Layouts, task.layout(m))
+				comparison.tasks[task.Name()] = task
+			}
+		}
+	}
+	return comparison, nil
+}
+
+// Write gives put the files of the partition of that name. Trouble of the partition's own is given apart from err.
+func (c *Comparison) Write(ctx context.Context, executor *Executor, name string, put Put) (trouble, err error) {
+	_, err = executor.Execute(ctx, c.tasks[name], 0, put)
+	if err == nil || isFatal(ctx, err) {
+		return nil, err
+	}
+	return fmt.Errorf("%s: %s", name, withRemedy(err)), nil
+}
+
+func (t *Task) layout(m *manifest.Manifest) Layout {
+	layout := Layout{Name: t.Name(), Names: t.names()}
+	for _, member := range t.Output.Members {
+		layout.Sources = append(layout.Sources, member.Table)
+	}
+	if table := m.Table(layout.Sources[0]); table != nil && table.Source != nil {
+		layout.Comment = table.Source.Comment
+	}
+	shares, _, err := t.present()
+	if err != nil {
+		layout.Trouble = err
+		return layout
+	}
+	shape, err := t.shape(shares)
+	if err != nil {
+		layout.Trouble = err
+		return layout
+	}
+	layout.Columns = shape.columns
+	return layout
 }

@@ -3,78 +3,120 @@ package dayclose
 import (
 	"context"
 	"io"
+	"maps"
 	"path"
-	"slices"
 
 	"go.uber.org/zap"
 
 	"daybook/internal/manifest"
-	"daybook/router"
 )
 
-// StageOpenDay stages what is shown of the open day before its cut, without _SUCCESS: a table's first day, once;
-// a changelog's new changes, as further files; and with refresh, every partition that has changed. It gives
-// the entries to add to the manifest's Shown, in the checkpoint that holds the publications.
-func (c *Closer) StageOpenDay(ctx context.Context, m *manifest.Manifest, refresh bool) (map[string]manifest.Shown, []manifest.Publication, error) {
-	updates := map[string]manifest.Shown{}
-	var publications []manifest.Publication
-	if m.OpenDay == "" || m.Unclosed() != nil || len(m.Replay) > 0 || m.Mending() {
-		return updates, nil, nil
-	}
-	for _, o := range c.outputs(m, m.OpenCut(m.OpenDay)) {
-		shown, isShown := m.Shown[o.folder]
-		if _, _, err := o.present(); err != nil || !o.due() || isShown && !o.changedAfter(shown.Seq) {
-			continue
-		}
-		isLog := !slices.ContainsFunc(o.members, func(m *member) bool { return m.Strategy != router.Changelog })
-		isFirst := slices.ContainsFunc(o.members, func(m *member) bool { return m.First })
-		var staged []manifest.Publication
-		var written manifest.Partition
-		var err error
-		switch {
-		case isLog && isShown:
-			written, staged, err = c.stageMore(ctx, o, shown)
-		case refresh, isFirst && !isShown, isLog && o.changedAfter(0):
-			staged, shown = make([]manifest.Publication, 1), manifest.Shown{}
-			written, staged[0], err = c.stageFolder(ctx, o, false)
-		default:
-			continue
-		}
-		if fatal(ctx, err) {
-			return nil, nil, err
-		} else if err != nil {
-			c.Log.Warn("open day not shown", zap.String("table", o.name), zap.String("reason", remedy(err)))
-			continue
-		}
-		updates[o.folder] = manifest.Shown{Seq: m.Seq, Parts: shown.Parts + int64(len(written.Files))}
-		publications = append(publications, staged...)
-	}
-	return updates, publications, nil
+// Preview is what has been staged of the open day.
+type Preview struct {
+	Publications []manifest.Publication
+	shown        map[string]manifest.Shown
+	tasks        []*Task
 }
 
-// changedAfter reports whether a member has begun, or had a change, in the open day and above seq.
-func (o *output) changedAfter(seq int64) bool {
-	return slices.ContainsFunc(o.members, func(m *member) bool {
-		if m.Missing != "" {
-			return false
+// Record notes the preview in the manifest of the checkpoint that holds its publications.
+func (p *Preview) Record(m *manifest.Manifest) {
+	if m.Shown == nil {
+		m.Shown = map[string]manifest.Shown{}
+	}
+	maps.Copy(m.Shown, p.shown)
+	for _, task := range p.tasks {
+		task.recordFields(m)
+	}
+}
+
+// StageOpenDay stages what is shown of the open day before its cut, without _SUCCESS: a table's first day, once;
+// a changelog's new changes, as further files; and with refresh, every partition that has changed.
+func (c *Closer) StageOpenDay(ctx context.Context, m *manifest.Manifest, refresh bool) (*Preview, error) {
+	preview := &Preview{shown: map[string]manifest.Shown{}}
+	if m.OpenDay == "" || m.Unclosed() != nil || len(m.Replay) > 0 || m.Mending() {
+		return preview, nil
+	}
+	for _, task := range c.configured(m, m.OpenCut(m.OpenDay)) {
+		shown, isShown := m.Shown[task.Folder()]
+		stage := c.stageWhole
+		switch task.previewStep(shown, isShown, refresh) {
+		case leaveAlone:
+			continue
+		case addFiles:
+			stage = c.stageMore
 		}
-		journal := m.history.Journal
-		return m.First && m.After > seq || len(journal) > 0 && journal[len(journal)-1].LastSeq > max(seq, m.After)
-	})
+		task.takeFields(m)
+		publications, err := stage(ctx, task, &shown)
+		if isFatal(ctx, err) {
+			return nil, err
+		} else if err != nil {
+			c.Log.Warn("open day not shown", zap.String("table", task.Name()), zap.String("reason", withRemedy(err)))
+			continue
+		}
+		shown.Day = m.OpenDay
+		shown.Seq = m.Seq
+		preview.shown[task.Folder()] = shown
+		preview.tasks = append(preview.tasks, task)
+		preview.Publications = append(preview.Publications, publications...)
+	}
+	return preview, nil
+}
+
+// previewStep is what is done to a folder of the open day.
+type previewStep int
+
+const (
+	leaveAlone previewStep = iota
+	addFiles
+	publishWhole
+)
+
+func (t *Task) previewStep(shown manifest.Shown, isShown, refresh bool) previewStep {
+	if _, _, err := t.present(); err != nil || !t.isDue() || shown.Refused {
+		return leaveAlone
+	}
+	hasChanged := t.anyShare(func(s *Share) bool { return s.changedAfter(shown.Seq) })
+	isFirst := t.anyShare(func(s *Share) bool { return s.Member.First })
+	isLog := !t.anyShare(func(s *Share) bool { return s.strategy() != changelog{} })
+	switch {
+	case shown.Stale:
+		return publishWhole
+	case isShown && !hasChanged:
+		return leaveAlone
+	case isShown && isLog:
+		return addFiles
+	case refresh, isFirst && !isShown, isLog && hasChanged:
+		return publishWhole
+	default:
+		return leaveAlone
+	}
+}
+
+func (c *Closer) stageWhole(ctx context.Context, task *Task, shown *manifest.Shown) ([]manifest.Publication, error) {
+	written, stage, err := c.stageFolder(ctx, task, func(string, manifest.Partition) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	publication := manifest.Publication{Staged: stage, Target: written.Path, Replaces: shown.Own.With(written.Digests)}
+	*shown = manifest.Shown{Parts: int64(len(written.Files)), Own: written.Own(), FirstFile: written.Files[0]}
+	return []manifest.Publication{publication}, nil
 }
 
 // stageMore stages a changelog's changes since it was last shown, file by file.
-func (c *Closer) stageMore(ctx context.Context, o *output, shown manifest.Shown) (manifest.Partition, []manifest.Publication, error) {
-	for _, m := range o.members {
-		if m.After <= shown.Seq {
-			m.After, m.selection.All = shown.Seq, false
+func (c *Closer) stageMore(ctx context.Context, task *Task, shown *manifest.Shown) ([]manifest.Publication, error) {
+	for i := range task.Shares {
+		if share := &task.Shares[i]; share.Cut.After <= shown.Seq && share.isDue() {
+			share.Cut.After = shown.Seq
+			share.Member.First = false
 		}
 	}
 	var publications []manifest.Publication
-	written, err := c.write(ctx, o, shown.Parts, func(file string, content *io.SectionReader) error {
-		publication := manifest.Publication{Staged: c.stage.NewStage(), Target: path.Join(o.folder, file)}
+	written, err := c.executor.Execute(ctx, task, shown.Parts, func(file string, content *io.SectionReader) error {
+		publication := manifest.Publication{Staged: c.stage.NewStage(), Target: path.Join(task.Folder(), file), Beside: shown.FirstFile}
 		publications = append(publications, publication)
 		return c.stage.StageFile(ctx, publication.Staged, "", content)
 	})
-	return written, publications, err
+	shown.Parts += int64(len(written.Files))
+	shown.Own = shown.Own.With(written.Digests)
+	return publications, err
 }

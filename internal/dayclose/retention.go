@@ -31,11 +31,11 @@ func (c *Closer) Tidy(ctx context.Context, m *manifest.Manifest, cut *manifest.C
 		if table == nil || share.Missing != "" {
 			continue
 		}
-		upkeep[share.Name], err = c.files.Tidy(ctx, table.History, share, cut.Seq, needed[share.Name].After)
-		if fatal(ctx, err) {
+		upkeep[share.Name], err = c.executor.Files.Tidy(ctx, table.History, share, cut.Seq, needed[share.Name].After)
+		if isFatal(ctx, err) {
 			return nil, err
 		} else if err != nil {
-			c.Log.Error("state not compacted", zap.Stringer("table", share.Name), zap.String("reason", remedy(err)))
+			c.Log.Error("state not compacted", zap.Stringer("table", share.Name), zap.String("reason", withRemedy(err)))
 		}
 	}
 	return func(m *manifest.Manifest) {

@@ -95,7 +95,8 @@ func (s *script) add(l *dayclose.Layout, receipt *manifest.Receipt) error {
 	}
 	published := receipt.Tables[l.Name]
 	if slices.ContainsFunc(published.Files, func(file string) bool { return !s.reads(file) }) {
-		return fmt.Errorf("%s was published in another format than the config now has; `daybook rebuild %[1]s` writes it again", receipt.Day)
+		return fmt.Errorf("%s was published in another format than the config now has; %s writes it again", receipt.Day,
+			fault.Command("daybook rebuild --replace", receipt.Day, l.Name))
 	}
 	fmt.Fprintf(&s.text, "ALTER TABLE %s ADD IF NOT EXISTS PARTITION (%s)\nLOCATION %s;\n\n", table, values, literal(s.location(published.Path)))
 	return nil

@@ -42,6 +42,8 @@ type Manifest struct {
 	Replay []*Cut `json:"replay,omitempty"`
 	// Shown says, by folder, how much of an open day has been published.
 	Shown map[string]Shown `json:"shown,omitempty"`
+	// Fields has the columns of each output that has landed as text, by its folder without the day.
+	Fields map[string]*Fields `json:"fields,omitempty"`
 	// Collations has each database's default, which a new table inherits.
 	Collations map[string]string `json:"collations,omitempty"`
 	// FoldsNames is set where the source ignores the letter case of names.
@@ -51,15 +53,11 @@ type Manifest struct {
 	// Guarded names a table for each entry of the config that hides columns, so that an entry whose table has gone
 	// is told from a misspelt one. It is replaced rather than changed.
 	Guarded []row.TableName `json:"guarded,omitempty"`
+	// Hiding is the digest of what the config hid when it was last found to fit the source.
+	Hiding string `json:"hiding,omitempty"`
 	// Concealments counts the times that values have been taken out of the state because the config came to hide
 	// them. A checkpoint with a lower count still names files that hold them, and is not kept.
 	Concealments int `json:"concealments,omitempty"`
-}
-
-// Shown is the published part of an open day's partition.
-type Shown struct {
-	Seq   int64 `json:"seq"`
-	Parts int64 `json:"parts"`
 }
 
 // Prepared is an XA transaction that waits for its commit.
@@ -77,51 +75,11 @@ type Held struct {
 	Reason      string   `json:"reason,omitempty"`
 }
 
-// Cut is the end of a day. It is recorded once, and every replay and rebuild uses the record.
-type Cut struct {
-	Day      string        `json:"day"`
-	Position gtid.Position `json:"position"`
-	Time     time.Time     `json:"time"`
-	Seq      int64         `json:"seq"`
-	Tables   []CutTable    `json:"tables"`
-	// Closed is set by the checkpoint that commits the day's publications.
-	Closed bool `json:"closed,omitempty"`
-	// Announced is set once on_close has succeeded for the day.
-	Announced bool `json:"announced,omitempty"`
-	// Restated is set while the published receipt has yet to call inexact a table that Tables does.
-	Restated bool `json:"restated,omitempty"`
-	// Recorded is the time on Daybook's own clock.
-	Recorded time.Time `json:"recorded,omitzero"`
-}
-
-// CutTable is one table's share of a day: its changes numbered above After, up to the cut's Seq.
-type CutTable struct {
-	Name   row.TableName `json:"name"`
-	After  int64         `json:"after"`
-	Schema int           `json:"schema"`
-	// First marks the table's first day.
-	First bool `json:"first,omitempty"`
-	// Created marks the first day of a table that has no earlier history, unless it is PerhapsOlder.
-	Created      bool `json:"created,omitempty"`
-	PerhapsOlder bool `json:"perhaps_older,omitempty"`
-	// NewOutputs names the outputs that have their first day although the table has had its own.
-	NewOutputs []string `json:"new_outputs,omitempty"`
-	// Inexact says why the rows may differ from the source's at the cut.
-	Inexact string `json:"inexact,omitempty"`
-	// Missing says why the table has no partition.
-	Missing string `json:"missing,omitempty"`
-}
-
-// Publication is the intent to move a staged file or folder to its place. While Staged is there, it has not
-// happened; what is at Target says nothing, since Hive moves published files away.
-type Publication struct {
-	Staged string `json:"staged"`
-	// Target is relative to the lake's root.
-	Target string `json:"target"`
-}
-
 // IsNew reports whether the lake has yet to be given a position in a source's log.
 func (m *Manifest) IsNew() bool { return m.LogTime.IsZero() }
+
+// AwaitsUpgrade reports whether the lake is of format version 1, and no later release has followed its source yet.
+func (m *Manifest) AwaitsUpgrade() bool { return m.Settings == nil && !m.IsNew() }
 
 // Histories yields the history of every table, read and prepared transaction.
 func (m *Manifest) Histories() iter.Seq[*History] {
@@ -162,7 +120,9 @@ func (m *Manifest) Clone() *Manifest {
 	clone.Log = m.Log.Clone()
 	clone.Heirs = slices.Clone(m.Heirs)
 	clone.Prepared, clone.Publications, clone.Replay = slices.Clone(m.Prepared), slices.Clone(m.Publications), slices.Clone(m.Replay)
-	clone.Shown, clone.Collations = maps.Clone(m.Shown), maps.Clone(m.Collations)
+	clone.Shown = maps.Clone(m.Shown)
+	clone.Fields = maps.Clone(m.Fields)
+	clone.Collations = maps.Clone(m.Collations)
 	clone.Tables, clone.Cuts = make([]*Table, len(m.Tables)), make([]*Cut, len(m.Cuts))
 	for i, table := range m.Tables {
 		clone.Tables[i] = table.Clone()
@@ -235,35 +195,4 @@ func (m *Manifest) Unclosed() *Cut {
 // Mending reports whether a re-read's difference has yet to be added to some table's journal.
 func (m *Manifest) Mending() bool {
 	return slices.ContainsFunc(m.Tables, func(t *Table) bool { return t.MendingAfter != 0 })
-}
-
-// OpenCut is the cut that would end a day at the manifest's position.
-func (m *Manifest) OpenCut(day string) *Cut {
-	cut := &Cut{Day: day, Position: m.Position.Clone(), Time: m.LogTime, Seq: m.Seq}
-	for _, t := range m.Tables {
-		if t.Fingerprint == "" || t.Dropped {
-			continue
-		}
-		share := CutTable{Name: t.Name}
-		switch {
-		case t.Stopped != "":
-			share.Missing = "stopped: " + t.Stopped
-		case t.History == nil:
-			share.Missing = "its first read had not ended"
-		default:
-			share.After, share.Schema, share.Inexact = t.OpenAfter, t.History.Schema, t.Inexact
-			share.First, share.Created = !t.HadFirstDay, !t.HadFirstDay && t.Created
-			share.PerhapsOlder = share.Created && t.PerhapsOlder
-			for _, name := range t.Outputs {
-				if t.HadFirstDay && !slices.Contains(t.Landed, name) {
-					share.NewOutputs = append(share.NewOutputs, name)
-				}
-			}
-			if t.Doubt != nil {
-				share.Inexact = t.Doubt.Reason
-			}
-		}
-		cut.Tables = append(cut.Tables, share)
-	}
-	return cut
 }

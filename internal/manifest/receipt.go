@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"daybook/internal/gtid"
@@ -29,6 +30,7 @@ type Partition struct {
 	Files         []string `json:"files"`
 	Bytes         int64    `json:"bytes"`
 	Checksum      string   `json:"checksum"`
+	Digests       []string `json:"digests,omitempty"`
 	Exact         bool     `json:"exact"`
 	Reason        string   `json:"reason,omitempty"`
 	LateRows      int64    `json:"late_rows"`
@@ -37,17 +39,31 @@ type Partition struct {
 	WithLate bool `json:"with_late,omitempty"`
 }
 
+// Own tells the partition's files from any others.
+func (p *Partition) Own() Own {
+	if len(p.Digests) == 0 {
+		return Own{Parts: int64(len(p.Files)), Bytes: p.Bytes}
+	}
+	return Own{Digests: p.Digests}
+}
+
+// LateSuffix ends the name of the output that holds another's late rows.
+const LateSuffix = "__late"
+
 // ParseReceipt reads a receipt's JSON.
 func ParseReceipt(text []byte) (*Receipt, error) {
-	receipt := &Receipt{Tables: map[string]Partition{}}
+	receipt := &Receipt{Tables: map[string]Partition{}, Missing: map[string]string{}}
 	if err := json.Unmarshal(text, receipt); err != nil {
 		return nil, fmt.Errorf("a receipt is damaged; delete it and `daybook rebuild` its day: %w", err)
 	}
 	return receipt, nil
 }
 
-// Mentions reports whether the day knows an output of that name.
+// Mentions reports whether the day knows an output of that name. It knows each one's late output, even if it had no rows.
 func (r *Receipt) Mentions(name string) bool {
+	if output, isLate := strings.CutSuffix(name, LateSuffix); isLate && r.Mentions(output) {
+		return true
+	}
 	return r.Tables[name].Path != "" || r.Missing[name] != "" || slices.Contains(r.NotDue, name)
 }
 

@@ -56,6 +56,8 @@ type Table struct {
 	OpenAfter int64 `json:"open_after,omitempty"`
 	// HadFirstDay is set by the first cut that includes the table.
 	HadFirstDay bool `json:"had_first_day,omitempty"`
+	// LastDay is the day of the last cut that included it, unless that was its first.
+	LastDay string `json:"last_day,omitempty"`
 	// Outputs names the table's outputs in the lake, and Landed those that it had at its last cut.
 	Outputs []string `json:"outputs,omitempty"`
 	Landed  []string `json:"landed,omitempty"`

@@ -57,26 +57,27 @@ func (t *tenure) publishDue(ctx context.Context, refresh bool) error {
 		return nil
 	}
 	defer t.files.Pin(m.Files())()
-	shown, publications, err := t.closer.StageOpenDay(ctx, m, refresh)
-	if err != nil || len(publications) == 0 {
+	preview, err := t.closer.StageOpenDay(ctx, m, refresh)
+	if err != nil || len(preview.Publications) == 0 {
 		return err
 	}
-	return t.commitAndPublish(ctx, publications, func(m *manifest.Manifest) {
-		if m.Shown == nil {
-			m.Shown = map[string]manifest.Shown{}
-		}
-		maps.Copy(m.Shown, shown)
-	})
+	_, err = t.commitAndPublish(ctx, preview.Publications, preview.Record)
+	return err
 }
 
 func (t *tenure) closeDay(ctx context.Context, m *manifest.Manifest, cut *manifest.Cut) error {
 	began := time.Now()
-	receipt, publications, err := t.closer.StageDay(ctx, m, cut, dayclose.Scope{})
+	plan := t.closer.Plan(m, cut)
+	staged, err := t.closer.StageDay(ctx, plan, dayclose.Earlier{Shown: m.Shown})
 	if err != nil {
 		return err
 	}
-	err = t.publishDay(ctx, receipt, publications, func(m *manifest.Manifest) {
-		m.Cut(cut.Day).Closed, m.Shown = true, nil
+	receipt := staged.Receipt
+	refused, err := t.publishDay(ctx, receipt, staged.Publications, func(m *manifest.Manifest) {
+		plan.Record(m)
+		m.Cut(cut.Day).Closed = true
+		maps.DeleteFunc(m.Shown, func(_ string, shown manifest.Shown) bool { return shown.Day <= cut.Day })
+		m.MarkShownStale()
 		for _, cut := range m.Cuts {
 			cut.Announced = cut.Announced || cut.Closed && t.options.OnClose == ""
 		}
@@ -84,6 +85,7 @@ func (t *tenure) closeDay(ctx context.Context, m *manifest.Manifest, cut *manife
 	if err != nil {
 		return err
 	}
+	refused.markMissing(receipt)
 	t.log.Info("day published", zap.String("day", cut.Day), zap.Int("partitions", len(receipt.Tables)),
 		zap.Int("faults", len(receipt.Faults())), zap.Duration("took", time.Since(began)))
 	signal(t.published)
@@ -95,14 +97,6 @@ func (t *tenure) closeDay(ctx context.Context, m *manifest.Manifest, cut *manife
 	t.capture.Retire()
 	_, err = t.commit(ctx)
 	return err
-}
-
-func (t *tenure) publishDay(ctx context.Context, receipt *manifest.Receipt, publications []manifest.Publication, change func(*manifest.Manifest)) error {
-	last, err := t.closer.StageReceipt(ctx, receipt, t.lake.ReceiptPath(receipt.Day))
-	if err != nil {
-		return err
-	}
-	return t.commitAndPublish(ctx, append(publications, last), change)
 }
 
 // restateReceipts publishes again the receipts of days that have turned out to be inexact since their cut.
@@ -125,7 +119,7 @@ func (t *tenure) restateReceipts(ctx context.Context, m *manifest.Manifest) erro
 			return err
 		}
 		t.closer.Restate(receipt, m, cut)
-		if err := t.publishDay(ctx, receipt, nil, done); err != nil {
+		if _, err := t.publishDay(ctx, receipt, nil, done); err != nil {
 			return err
 		}
 		t.log.Warn("a published day is now marked as inexact", zap.String("day", cut.Day))

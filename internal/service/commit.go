@@ -5,18 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"daybook/checkpoint"
 	"daybook/internal/capture"
 	"daybook/internal/manifest"
 )
 
-const (
-	// readCheckpointEvery is the shortest time between the checkpoints that let a read resume.
-	readCheckpointEvery = 2 * time.Second
-	renamesAtOnce       = 4
-)
+// readCheckpointEvery is the shortest time between the checkpoints that let a read resume.
+const readCheckpointEvery = 2 * time.Second
 
 // commit saves a checkpoint, if anything has changed, and gives the newest. Its files are in the lake before it
 // is: that order is what makes a crash at any moment harmless. An error must end the tenure.
@@ -30,21 +25,32 @@ func (t *tenure) commit(ctx context.Context) (*manifest.Manifest, error) {
 	if !snapshot.Unsaved {
 		return t.saved.Load().Manifest, nil
 	}
-	if err := t.files.Upload(ctx, snapshot.Files()); err != nil {
+	if err := t.save(ctx, snapshot.Manifest); err != nil {
 		return nil, err
 	}
-	id, err := t.owner.Save(ctx, snapshot.Manifest)
-	if err != nil {
-		return nil, err
-	}
-	t.saved.Store(&checkpoint.Saved{ID: id, Time: time.Now().UTC(), Manifest: snapshot.Manifest})
 	t.capture.Saved(snapshot)
 	t.tail.Wake()
-	var keepSince time.Time
-	if len(snapshot.Cuts) > 0 {
-		keepSince = snapshot.Cuts[0].Recorded
+	return snapshot.Manifest, t.collect(ctx, snapshot.Manifest)
+}
+
+func (t *tenure) save(ctx context.Context, m *manifest.Manifest) error {
+	if err := t.files.Upload(ctx, m.Files()); err != nil {
+		return err
 	}
-	return snapshot.Manifest, t.owner.Collect(ctx, keepSince, t.files.InUse)
+	id, err := t.owner.Save(ctx, m)
+	if err == nil {
+		t.saved.Store(&checkpoint.Saved{ID: id, Time: time.Now().UTC(), Manifest: m})
+	}
+	return err
+}
+
+// collect removes the checkpoints and files that the newest checkpoint has made needless.
+func (t *tenure) collect(ctx context.Context, newest *manifest.Manifest) error {
+	var keepSince time.Time
+	if len(newest.Cuts) > 0 {
+		keepSince = newest.Cuts[0].Recorded
+	}
+	return t.owner.Collect(ctx, keepSince, t.files.InUse)
 }
 
 // commitOften saves a checkpoint at each interval, and when one is urgent. While tables are read it does so
@@ -83,36 +89,4 @@ func (t *tenure) isReading() (reading bool) {
 		reading = slices.ContainsFunc(m.Tables, func(t *manifest.Table) bool { return t.Read != nil && t.Read.Through != "" })
 	})
 	return reading
-}
-
-// commitAndPublish makes a change to the manifest together with the intent to publish, and then publishes.
-func (t *tenure) commitAndPublish(ctx context.Context, publications []manifest.Publication, change func(*manifest.Manifest)) error {
-	t.capture.Update(func(m *manifest.Manifest) {
-		m.Publications = publications
-		change(m)
-	})
-	if _, err := t.commit(ctx); err != nil {
-		return err
-	}
-	return t.publish(ctx, publications)
-}
-
-// publish carries out committed publications. The last, which for a closed day is its receipt, goes after all others.
-func (t *tenure) publish(ctx context.Context, publications []manifest.Publication) error {
-	if len(publications) == 0 {
-		return nil
-	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(renamesAtOnce)
-	for _, publication := range publications[:len(publications)-1] {
-		group.Go(func() error { return t.owner.Publish(groupCtx, publication) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	if err := t.owner.Publish(ctx, publications[len(publications)-1]); err != nil {
-		return err
-	}
-	t.capture.Update(func(m *manifest.Manifest) { m.Publications = nil })
-	return nil
 }

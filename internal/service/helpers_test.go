@@ -9,16 +9,15 @@ import (
 	"go.uber.org/zap"
 
 	"daybook/checkpoint"
-	"daybook/internal/calendar"
 	"daybook/internal/capture"
 	"daybook/internal/dayclose"
+	"daybook/internal/manifest"
 	"daybook/internal/service"
 	"daybook/internal/source"
 	"daybook/internal/store"
 	"daybook/router"
 	"daybook/test/mysqltest"
 	"daybook/test/oracle"
-	"daybook/writers/parquet"
 )
 
 // shop is a database with a keyed and a keyless table.
@@ -42,18 +41,15 @@ func (s *shop) rows(t *testing.T, table, where string) oracle.Table {
 
 // options has both tables land in full, and orders also as `changed`. Only commands save checkpoints.
 func (s *shop) options(t *testing.T, direct store.Store) service.Options {
-	days, err := calendar.New(calendar.Options{})
-	must(t, err)
-	format, err := parquet.NewFormat(parquet.Options{})
-	must(t, err)
+	settings := &manifest.Settings{Source: s.server.Address(), Timezone: "UTC", Path: "{table}/{day}", Format: "parquet"}
 	routes := router.New(router.Options{Zone: time.UTC, Rules: []router.Rule{
 		{Database: s.database, Match: "*", Output: router.Output{Name: "{table}", Strategy: router.Full, Lake: true}},
 		{Database: s.database, Match: "orders", Also: true, Output: router.Output{Name: "changed", Strategy: router.Changed, Lake: true}},
 	}})
 	log, scratch := zap.NewNop(), t.TempDir()
 	stages := &service.Stages{
-		Close: dayclose.Options{Router: routes, Calendar: days, Format: format, Path: "{table}/{day}", KeepDays: 1, Scratch: scratch, Workers: 1, Log: log},
-		Capture: capture.Options{Router: routes, Scratch: scratch, Workers: 1, QueueBytes: 1 << 20, BufferBytes: 1 << 20, SpoolBytes: 1 << 30, Log: log,
+		Close: dayclose.Options{Planner: dayclose.Planner{Router: routes, Settings: settings}, KeepDays: 1, Scratch: scratch, Workers: 1, Log: log},
+		Capture: capture.Options{Router: routes, Settings: settings, Scratch: scratch, Workers: 1, QueueBytes: 1 << 20, BufferBytes: 1 << 20, SpoolBytes: 1 << 30, Log: log,
 			Source: source.Options{Address: s.server.Address(), User: mysqltest.User, Password: mysqltest.Password, Log: log}},
 	}
 	return service.Options{Name: "default", Direct: direct, Manual: true, Log: log, Scratch: scratch,

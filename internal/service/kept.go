@@ -1,8 +1,8 @@
 package service
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 
 	"daybook/checkpoint"
@@ -54,29 +54,50 @@ func (s *Service) Verify(ctx context.Context, names []string, out io.Writer) err
 		}
 		options := s.stages.Load().Capture
 		options.Files = s.readOnlyFiles()
-		return verify.Basis{Options: options, Manifest: saved.Manifest, Watch: s.watchVerifier,
+		m, _, err := s.withoutHidden(ctx, options.Files, saved.Manifest)
+		if err != nil {
+			options.Files.Close()
+			return verify.Basis{}, err
+		}
+		return verify.Basis{Options: options, Manifest: m, Watch: s.watchVerifier,
 			Outdated: func() bool { return s.thinnedOut(ctx, saved.ID) }}, nil
 	})
 }
 
-// EachPartition writes a kept day's partitions, or the named ones, in any format, and shows their files to visit
-// instead of publishing them. Those that cannot be written are named in a fault.Inexact at the end.
-func (s *Service) EachPartition(ctx context.Context, day string, names []string, format writers.Format,
-	visit func(name, folder, file string, content *io.SectionReader) error) error {
+// KeptDay is a closed day, of which partitions can be written in any format without being published.
+type KeptDay struct {
+	*dayclose.Comparison
+	Manifest *manifest.Manifest
+	files    *state.Files
+	scratch  string
+}
+
+// OpenDay gives a kept day's partitions, or the named ones. The caller closes it.
+func (s *Service) OpenDay(ctx context.Context, receipt *manifest.Receipt, names []string) (*KeptDay, error) {
 	saved, err := s.kept(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	m := saved.Manifest
-	cut := m.Cut(day)
-	if cut == nil {
-		return notKept(m, day)
+	if saved.Manifest.Cut(receipt.Day) == nil {
+		return nil, fault.Setupf("the state of %s is not kept; lake.keep_state_days says how far back it reaches", receipt.Day)
 	}
-	options := s.stages.Load().Close
-	options.Format = format
-	missing, err := dayclose.New(options, s.readOnlyFiles(), nil).Each(ctx, m, cut, names, visit)
+	day := &KeptDay{files: s.readOnlyFiles(), scratch: s.options.Scratch}
+	day.Manifest, _, err = s.withoutHidden(ctx, day.files, saved.Manifest)
+	if err == nil {
+		day.Comparison, err = s.Planner().Compare(day.Manifest, day.Manifest.Cut(receipt.Day), receipt, names)
+	}
 	if err != nil {
-		return err
+		day.Close()
+		return nil, err
 	}
-	return fault.With(fault.Inexact, errors.Join(missing...))
+	return day, nil
 }
+
+// Write gives put the files of a partition. The error is a fault.Inexact where that one cannot be written.
+func (d *KeptDay) Write(ctx context.Context, name string, format writers.Format, put dayclose.Put) error {
+	trouble, err := d.Comparison.Write(ctx, &dayclose.Executor{Files: d.files, Scratch: d.scratch, Format: format}, name, put)
+	return cmp.Or(err, fault.With(fault.Inexact, trouble))
+}
+
+// Close frees the scratch space.
+func (d *KeptDay) Close() { d.files.Close() }

@@ -31,7 +31,7 @@ func faultsOf(receipt *manifest.Receipt, names []string) []string {
 	var lines []string
 	faults := receipt.Faults()
 	for _, name := range slices.Sorted(maps.Keys(faults)) {
-		if len(names) == 0 || slices.Contains(names, name) {
+		if len(names) == 0 || slices.Contains(names, name) || slices.Contains(names, strings.TrimSuffix(name, manifest.LateSuffix)) {
 			lines = append(lines, fmt.Sprintf("%s of %s is %s", receipt.Day, name, faults[name]))
 		}
 	}

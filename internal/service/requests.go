@@ -1,13 +1,11 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 
 	"daybook/checkpoint"
 	"daybook/internal/capture"
-	"daybook/internal/dayclose"
 	"daybook/internal/fault"
 	"daybook/internal/manifest"
 )
@@ -38,6 +35,7 @@ func (s *Service) Do(ctx context.Context, request checkpoint.Request) (output st
 	if err := s.checkRequest(request); err != nil {
 		return "", err
 	}
+	request.Config = s.stages.Load().digest()
 	for waiting := false; ; waiting = true {
 		answer, err := s.lake.Ask(ctx, request)
 		if err == nil && answer.Error != "" {
@@ -63,13 +61,13 @@ func (s *Service) Do(ctx context.Context, request checkpoint.Request) (output st
 }
 
 func (s *Service) checkRequest(request checkpoint.Request) error {
-	if request.Day == "" {
+	if request.Day == "" || request.Command == Rebuild {
 		return nil
 	}
 	if _, err := s.Calendar().Parse(request.Day); err != nil {
 		return fault.With(fault.Setup, err)
 	}
-	if request.Command == Sync && !s.options.Manual {
+	if !s.options.Manual {
 		return fault.Setupf("the clock closes days here, so `sync` takes no day; use `daybook wait %s`, or set `calendar.close: manual`", request.Day)
 	}
 	return nil
@@ -98,7 +96,7 @@ func (t *tenure) answerRequests(ctx context.Context) error {
 
 func (t *tenure) answer(ctx context.Context, request checkpoint.Request) error {
 	var answer checkpoint.Answer
-	err := t.checkRequest(request)
+	err := cmp.Or(t.checkAsker(request), t.checkRequest(request))
 	if err == nil {
 		answer.Output, err = t.do(ctx, request)
 	}
@@ -108,6 +106,23 @@ func (t *tenure) answer(ctx context.Context, request checkpoint.Request) error {
 		answer.Code, answer.Error = int(fault.CodeOf(err)), err.Error()
 	}
 	return t.owner.Reply(ctx, request, answer)
+}
+
+// checkAsker refuses a request that the service would do otherwise than the asker's config says.
+func (t *tenure) checkAsker(request checkpoint.Request) error {
+	asker, own := request.Config, t.stages.Load().digest()
+	var difference string
+	switch {
+	case asker.Hiding != own.Hiding:
+		difference = "hides other columns"
+	case asker.Source != own.Source && request.Command != Rebuild:
+		difference = "reads another server, " + own.Source
+	case asker.Landing != own.Landing && request.Replace:
+		difference = "lands tables otherwise"
+	default:
+		return nil
+	}
+	return fault.Setupf("the running service was started with a config that %s; restart it with this one, or use its own", difference)
 }
 
 // refusal is a failure of a request that leaves the tenure sound.
@@ -122,6 +137,12 @@ func (t *tenure) do(ctx context.Context, request checkpoint.Request) (string, er
 	case Reread:
 		return t.reread(ctx, request)
 	case Rebuild:
+		if t.serves {
+			// The day may be waiting for its turn to be closed.
+			if err := t.publishDue(ctx, false); err != nil {
+				return "", err
+			}
+		}
 		return t.rebuild(ctx, request)
 	}
 	return "", fault.Setupf("the running service does not know the command %q; restart it with this version", request.Command)
@@ -142,10 +163,14 @@ func (t *tenure) isCut(ctx context.Context, request checkpoint.Request) (cut boo
 
 func (t *tenure) sync(ctx context.Context, request checkpoint.Request) (string, error) {
 	before, wasCut := t.saved.Load().Manifest, t.isCut(ctx, request)
+	var err error
 	if !wasCut {
-		if err := t.capture.CatchUp(ctx, request.Day); err != nil {
-			return "", err
-		}
+		err = t.capture.CatchUp(ctx, request.Day)
+	} else if t.hasNewSource {
+		err = t.capture.CatchUp(ctx, "")
+	}
+	if err != nil {
+		return "", err
 	}
 	output, faults, err := t.finishDue(ctx, before)
 	if wasCut && output == "" {
@@ -211,58 +236,4 @@ func (t *tenure) reread(ctx context.Context, request checkpoint.Request) (string
 	}
 	faults := stopped(t.saved.Load().Manifest, read)
 	return output + fmt.Sprintf("%s read again\n", plural(len(read)-len(faults), "table")), faultsError(slices.Concat(faults, feeds))
-}
-
-func (t *tenure) rebuild(ctx context.Context, request checkpoint.Request) (string, error) {
-	if err := t.publishDue(ctx, false); err != nil {
-		return "", err
-	}
-	t.publishing.Lock()
-	defer t.publishing.Unlock()
-	m, err := t.commit(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer t.files.Pin(m.Files())()
-	cut := m.Cut(request.Day)
-	if cut == nil || !cut.Closed {
-		return "", notKept(m, request.Day)
-	}
-	rebuilt, publications, err := t.closer.StageDay(ctx, m, cut, dayclose.Scope{Outputs: request.Tables, WithLate: request.WithLate})
-	if err != nil {
-		return "", err
-	}
-	receipt, err := t.Receipt(ctx, request.Day)
-	if errors.Is(err, fs.ErrNotExist) {
-		receipt = rebuilt
-	} else if err != nil {
-		return "", err
-	}
-	// A partition that could not be rebuilt is still as it was published, and so is its entry.
-	maps.Copy(receipt.Tables, rebuilt.Tables)
-	maps.DeleteFunc(receipt.Missing, func(name, _ string) bool { return rebuilt.Tables[name].Path != "" })
-	if err := t.publishDay(ctx, receipt, publications, func(*manifest.Manifest) {}); err != nil {
-		return "", err
-	}
-	if _, err := t.commit(ctx); err != nil {
-		return "", err
-	}
-	return summary(rebuilt), faultsError(faultsOf(rebuilt, nil))
-}
-
-func notKept(m *manifest.Manifest, day string) error {
-	if slices.ContainsFunc(m.Replay, func(cut *manifest.Cut) bool { return cut.Day == day }) {
-		return fault.Setupf("the restored state has not reached %s yet; run `daybook sync` first", day)
-	}
-	var days []string
-	for _, cut := range m.Cuts {
-		if cut.Closed {
-			days = append(days, cut.Day)
-		}
-	}
-	if len(days) == 0 {
-		return fault.Setupf("%s cannot be rebuilt, since no day has been closed yet", day)
-	}
-	kept := strings.Join(slices.Compact([]string{days[0], days[len(days)-1]}), " to ")
-	return fault.Setupf("%s was not closed, or is older than lake.keep_state_days; the state reaches the closed days from %s", day, kept)
 }

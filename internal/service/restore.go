@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -91,34 +92,64 @@ func (t *tenure) restore(ctx context.Context, id int64) error {
 		return err
 	}
 	m := saved.Manifest
+	if err := t.checkIdentity(m); err != nil {
+		return err
+	}
 	newest, err := t.lake.Latest(ctx)
 	if err != nil && !errors.Is(err, checkpoint.ErrDamaged) {
 		return err
 	}
+	m.MarkShownStale()
 	if newest != nil {
 		// A day whose publication had begun is finished, so that none is left half from one cut and half from another.
-		for _, publication := range newest.Manifest.Publications {
-			if err := t.owner.Publish(ctx, publication); err != nil {
+		if publications := newest.Manifest.Publications; len(publications) > 0 {
+			refused, err := t.carryOut(ctx, publications)
+			if err != nil {
 				return err
 			}
+			noteRefusedPreviews(newest.Manifest, publications, refused)
 		}
-		m.Seq = max(m.Seq, newest.Manifest.Seq)
+		keepLasting(m, newest.Manifest)
 	}
-	m.Seq, m.Shown = m.Seq+seqLeap, nil
+	m.Seq += seqLeap
 	if err := t.recallCuts(ctx, m); err != nil {
 		return err
 	}
 	if newest != nil {
-		for _, cut := range slices.Concat(newest.Manifest.Cuts, newest.Manifest.Replay) {
-			if i := slices.IndexFunc(m.Replay, func(c *manifest.Cut) bool { return c.Day == cut.Day }); i >= 0 {
-				m.Replay[i].Announced = cut.Announced
-			} else if cut.Day > m.LastDay() {
-				m.Replay = append(m.Replay, &manifest.Cut{Day: cut.Day, Position: cut.Position, Time: cut.Time, Closed: cut.Closed})
-			}
-		}
+		keepCuts(m, newest.Manifest)
 	}
 	_, err = t.owner.Save(ctx, m)
 	return err
+}
+
+// keepLasting gives a restored manifest what holds beyond its position: what has been published, and what is hidden.
+func keepLasting(m, newest *manifest.Manifest) {
+	m.Seq = max(m.Seq, newest.Seq)
+	m.Fields = newest.Fields
+	m.Shown = newest.Shown
+	m.MarkShownStale()
+	m.Settings = cmp.Or(newest.Settings, m.Settings)
+	for _, heir := range newest.Heirs {
+		m.SetOrigins(heir.Name, heir.Origins)
+	}
+}
+
+// keepCuts gives a restored manifest the cuts that were made since, and the record of how each day was closed.
+func keepCuts(m, newest *manifest.Manifest) {
+	for _, cut := range slices.Concat(newest.Cuts, newest.Replay) {
+		restored := m.Cut(cut.Day)
+		if i := slices.IndexFunc(m.Replay, func(c *manifest.Cut) bool { return c.Day == cut.Day }); i >= 0 {
+			restored = m.Replay[i]
+			restored.Announced = cut.Announced
+		} else if cut.Day > m.LastDay() {
+			restored = &manifest.Cut{Day: cut.Day, Position: cut.Position, Time: cut.Time, Closed: cut.Closed}
+			m.Replay = append(m.Replay, restored)
+		}
+		if restored != nil && cut.Settings != nil {
+			restored.Settings = cut.Settings
+			restored.Outputs = cut.Outputs
+		}
+	}
 }
 
 // recallCuts takes from the receipts which of a manifest's days, and which later ones, have been published.

@@ -59,7 +59,7 @@ type Service struct {
 // Open contacts nothing yet.
 func Open(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, log: options.Log}
-	if err := s.useZone(cmp.Or(options.Zone, time.UTC)); err != nil {
+	if err := s.useZone(cmp.Or(options.Zone, time.UTC), false); err != nil {
 		return nil, err
 	}
 	options.Store.Log = options.Log

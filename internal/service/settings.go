@@ -1,9 +1,11 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -16,6 +18,7 @@ import (
 	"daybook/internal/manifest"
 	"daybook/internal/source"
 	"daybook/internal/status"
+	"daybook/router"
 )
 
 // Stages are the options of the stages, in one time zone. Only what reads the source needs Capture and Live.
@@ -23,11 +26,20 @@ type Stages struct {
 	Capture capture.Options
 	Close   dayclose.Options
 	Live    []LiveOutput
+	// KeyedRouter gives the router with the mask key, which that of Close lacks.
+	KeyedRouter func() (*router.Router, error)
+
+	calendar *calendar.Calendar
+	// hasOldDefaults is set where Close has the defaults of format version 1.
+	hasOldDefaults bool
 }
 
-// Defaulted says which keys the config leaves to a default that a lake of format version 1 did not have.
-type Defaulted struct {
-	Grace, SpecialCharacters, TinyInt1 bool
+func (s *Stages) digest() checkpoint.ConfigDigest {
+	routes, settings := s.Close.Router, *s.Close.Settings
+	digest := checkpoint.ConfigDigest{Hiding: routes.HidingDigest(), Source: settings.Source}
+	settings.Source = ""
+	digest.Landing = fmt.Sprintf("%s %+v", routes.Digest(), settings)
+	return digest
 }
 
 // sourceUse says whether a tenure may ask the source, and what it does while that is out of reach.
@@ -41,17 +53,29 @@ const (
 
 // Calendar gives the instance's days. Where the config names no zone, it is right only after Look, or once the
 // service runs.
-func (s *Service) Calendar() *calendar.Calendar { return s.stages.Load().Close.Calendar }
+func (s *Service) Calendar() *calendar.Calendar { return s.stages.Load().calendar }
 
-func (s *Service) useZone(zone *time.Location) error {
-	if s.stages.Load() != nil && s.Calendar().Zone().String() == zone.String() {
+// Planner plans days by the config. Like Calendar, it is right only after Look.
+func (s *Service) Planner() dayclose.Planner { return s.stages.Load().Close.Planner }
+
+func (s *Service) useZone(zone *time.Location, withOldDefaults bool) error {
+	if now := s.stages.Load(); now != nil && now.calendar.Zone().String() == zone.String() && now.hasOldDefaults == withOldDefaults {
 		return nil
 	}
-	stages, err := s.options.Stages(zone)
-	if err == nil {
-		s.stages.Store(stages)
+	made, err := s.options.Stages(zone)
+	if err != nil {
+		return err
 	}
-	return err
+	stages := *made
+	stages.hasOldDefaults = withOldDefaults
+	if withOldDefaults {
+		stages.Close.Settings = s.options.Defaulted.asVersion1(stages.Close.Settings)
+	}
+	if stages.calendar, err = stages.Close.Settings.Calendar(); err != nil {
+		return fault.With(fault.Setup, err)
+	}
+	s.stages.Store(&stages)
+	return nil
 }
 
 // Look fits the instance to what its lake has on record, and gives the newest manifest. That is nil in a new lake,
@@ -68,31 +92,34 @@ func (s *Service) Look(ctx context.Context) (*manifest.Manifest, error) {
 }
 
 func (s *Service) useRecord(m *manifest.Manifest) error {
+	if err := s.checkIdentity(m); err != nil {
+		return err
+	}
 	if s.options.Zone != nil || m.Settings == nil {
-		return nil
+		return s.useZone(cmp.Or(s.options.Zone, time.UTC), m.AwaitsUpgrade())
 	}
 	zone, err := calendar.LoadZone(m.Settings.Timezone)
 	if err != nil {
 		return fault.Setupf("the lake's days are cut in %s: %w; set calendar.timezone", m.Settings.Timezone, err)
 	}
-	return s.useZone(zone)
+	return s.useZone(zone, false)
 }
 
-// settle fits the instance to the lake that it now owns. At a first start it asks the source for its zone.
-func (t *tenure) settle(ctx context.Context, m *manifest.Manifest, use sourceUse) error {
-	if m.Settings != nil || use == withoutSource || t.options.Zone != nil {
-		return t.useRecord(m)
+// checkIdentity refuses a config that covers none of the databases in the lake. It is another instance's, which has
+// the same root and name by mistake.
+func (s *Service) checkIdentity(m *manifest.Manifest) error {
+	var databases []string
+	for _, t := range m.Tables {
+		if t.Fingerprint != "" && !slices.Contains(databases, t.Name.Database) {
+			databases = append(databases, t.Name.Database)
+		}
 	}
-	var zone *time.Location
-	err := t.askSource(ctx, use, func(server *source.Server) (err error) {
-		zone, err = ZoneOf(ctx, server)
-		return err
-	})
-	if err != nil {
-		return err
+	routes := s.Planner().Router
+	if len(databases) == 0 || slices.ContainsFunc(databases, func(name string) bool { return routes.CoversDatabase(name, m.FoldsNames) }) {
+		return nil
 	}
-	t.log.Info("days are cut in the server's time zone", zap.Stringer("timezone", zone))
-	return t.useZone(zone)
+	return fault.Setupf("%s holds the instance %q, which captures the database %s, and this config captures nothing of that; "+
+		"give this config a `name` or a lake.root of its own", s.store.Locate("."), s.options.Name, databases[0])
 }
 
 // ZoneOf gives the zone in which a server shows its times.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -155,7 +156,11 @@ func (c *scene) checkState(t *testing.T, root string) {
 // fullDisk takes no file but the lease while it is full.
 type fullDisk struct {
 	store.Store
-	full atomic.Bool
+	full *atomic.Bool
+}
+
+func (d *fullDisk) Withholding(permissions fs.FileMode) store.Store {
+	return &fullDisk{d.Store.Withholding(permissions), d.full}
 }
 
 func (d *fullDisk) Put(ctx context.Context, name string, content *io.SectionReader) error {
@@ -168,7 +173,7 @@ func (d *fullDisk) Put(ctx context.Context, name string, content *io.SectionRead
 
 func TestAFullLakeIsReportedAndOutwaited(t *testing.T) {
 	c := laterDay(t, newShop(t, mysqltest.Start(t, mysqltest.Versions()[0])))
-	lake := &fullDisk{Store: disk(t, c.lake)}
+	lake := &fullDisk{disk(t, c.lake), new(atomic.Bool)}
 	lake.full.Store(true)
 	s := open(t, c.options(t, lake))
 	var syncing sync.WaitGroup
@@ -191,7 +196,10 @@ func TestATransactionThatScratchCannotTakeIsNotKeptInPart(t *testing.T) {
 	s.do(t, root, closing("2020-06-13"))
 	s.exec(t, "BEGIN; INSERT INTO orders VALUES (4, 'new');"+strings.Repeat("INSERT INTO visits SELECT LEFT(MD5(RAND()), 9) FROM visits;", 13)+"COMMIT;")
 	options := s.options(t, disk(t, root))
-	options.Scratch, options.Capture.BufferBytes = filepath.Join(options.Scratch, "gone"), 32<<10
+	options.Scratch = filepath.Join(options.Scratch, "gone")
+	stages, err := options.Stages(options.Zone)
+	must(t, err)
+	stages.Capture.BufferBytes = 32 << 10
 	if _, err := open(t, options).Do(t.Context(), closing(day)); err == nil || !strings.Contains(err.Error(), "`scratch`") {
 		t.Fatalf("got %v, want a word of scratch", err)
 	}

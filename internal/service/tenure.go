@@ -31,12 +31,17 @@ const (
 // tenure is the time for which this process owns the lake.
 type tenure struct {
 	*Service
-	owner   *checkpoint.Owner
+	owner *checkpoint.Owner
+	// serves is set for the service, as against a command that is run on its own.
+	serves  bool
 	files   *state.Files
 	capture *capture.Capture
 	closer  *dayclose.Closer
 	tail    *feed.Tail
 	feeds   map[string]*feed.Feed
+	// hasNewSource is set where the source has another address than at the last start. Only following its log shows
+	// whether it is the lake's.
+	hasNewSource bool
 
 	// committing orders checkpoints, publishing all that changes published folders, and announcing on_close.
 	committing, publishing, announcing sync.Mutex
@@ -70,7 +75,7 @@ func (s *Service) own(ctx context.Context, serves bool, work func(*tenure, conte
 	if err != nil {
 		return err
 	}
-	t := &tenure{Service: s, owner: owner, wanted: make(chan struct{}, 1), committed: make(chan struct{}, 1), published: make(chan struct{}, 1)}
+	t := &tenure{Service: s, owner: owner, serves: serves, wanted: make(chan struct{}, 1), committed: make(chan struct{}, 1), published: make(chan struct{}, 1)}
 	t.files = state.NewFiles(state.Options{Open: s.lake.Open, Put: owner.PutFile, Epoch: owner.Epoch(), Scratch: s.options.Scratch, MergeBytes: s.options.MergeBytes})
 	defer t.files.Close()
 	err = beside(ctx, func(ctx context.Context) error {

@@ -12,6 +12,27 @@ import (
 
 const waitEvery = 250 * time.Millisecond
 
+// LastEndedDay gives the last day that has ended by now. Where only the source knows the time zone, it first waits for
+// the lake to have that on record.
+func (s *Service) LastEndedDay(ctx context.Context) (string, error) {
+	for began := time.Now(); ; {
+		m, err := s.Look(ctx)
+		if err != nil {
+			return "", err
+		}
+		days, err := s.lake.Receipts(ctx)
+		if err != nil {
+			return "", err
+		}
+		if s.options.Zone != nil || m != nil && !m.IsNew() || len(days) > 0 {
+			return string(s.Calendar().Previous(s.Calendar().At(began))), nil
+		}
+		if !pause(ctx, time.Second) {
+			return "", context.Cause(ctx)
+		}
+	}
+}
+
 // Wait blocks until a day's receipt is there, or ctx ends, and judges the named outputs, or all.
 func (s *Service) Wait(ctx context.Context, day string, names []string) (string, error) {
 	for began, isAhead := time.Now(), s.options.Manual; ; {

@@ -24,7 +24,11 @@ func (t *tenure) resume(ctx context.Context, use sourceUse, rereadOnGap bool) er
 		saved = &checkpoint.Saved{Manifest: &manifest.Manifest{}}
 	}
 	t.saved.Store(saved)
-	if err := t.settle(ctx, saved.Manifest, use); err != nil {
+	if err := t.owner.RecallReads(ctx, saved); err != nil {
+		return err
+	}
+	m := saved.Manifest.Clone()
+	if err := t.prepare(ctx, m, use); err != nil {
 		return err
 	}
 	stages := t.stages.Load()
@@ -32,13 +36,13 @@ func (t *tenure) resume(ctx context.Context, use sourceUse, rereadOnGap bool) er
 	options := stages.Capture
 	options.Files, options.RereadOnGap = t.files, options.RereadOnGap || rereadOnGap
 	options.RereadOnOtherLog = rereadOnGap
-	if t.makeFeeds(saved.Manifest); len(t.feeds) > 0 {
+	if t.makeFeeds(t.saved.Load().Manifest); len(t.feeds) > 0 {
 		options.Tap = t.tail
 	}
-	t.capture = capture.New(options, saved.Manifest.Clone())
+	t.capture = capture.New(options, m)
 	t.refreshReport()
 	return beside(ctx, func(ctx context.Context) error {
-		if err := t.publish(ctx, saved.Manifest.Publications); err != nil {
+		if _, err := t.publish(ctx, saved.Manifest.Publications); err != nil {
 			return err
 		}
 		return t.owner.DropStages(ctx, nil)
@@ -82,7 +86,7 @@ func (t *tenure) doAlone(ctx context.Context, request checkpoint.Request) (outpu
 		return "", err
 	}
 	helpers := []func(context.Context) error{t.reportOften}
-	if request.Command != Rebuild && !t.isCut(ctx, request) {
+	if request.Command != Rebuild && (t.hasNewSource || !t.isCut(ctx, request)) {
 		helpers = append(helpers, t.capture.Follow, t.commitOften, t.giveUpOnOutage, t.feedAll)
 	}
 	err = beside(ctx, func(ctx context.Context) error {

@@ -12,9 +12,6 @@ import (
 	"daybook/internal/manifest"
 )
 
-// lateSuffix ends the name of the output that holds another's late rows.
-const lateSuffix = "__late"
-
 // Day is what the last closed day's receipt says against it. Its maps are by the output's name.
 type Day struct {
 	Day string `json:"day"`
@@ -57,8 +54,8 @@ func (r *Report) AddLastDay(receipt *manifest.Receipt, dayBefore string) {
 func lateRowsProblem(receipt *manifest.Receipt, name, dayBefore string) Problem {
 	count := english.Plural(int(receipt.Tables[name].LateRows), "late row", "")
 	var remedies []string
-	if late, published := receipt.Tables[name+lateSuffix]; published {
-		remedies = append(remedies, fmt.Sprintf("load them from %s%s, in %s", name, lateSuffix, late.Path))
+	if late, published := receipt.Tables[name+manifest.LateSuffix]; published {
+		remedies = append(remedies, fmt.Sprintf("load them from %s%s, in %s", name, manifest.LateSuffix, late.Path))
 	}
 	rebuild := "rebuild with --with-late the earlier days that they belong to"
 	if dayBefore != "" {

@@ -20,8 +20,8 @@ import (
 type Day struct {
 	// Tables are the partitions to compare. There is at least one.
 	Tables []Table
-	// Write writes the named partition from the state, and shows its files to visit. It may show those of others too.
-	Write func(name string, format writers.Format, visit func(name, folder, file string, content *io.SectionReader) error) error
+	// Write writes the named partition from the state, and gives put its files.
+	Write func(name string, format writers.Format, put dayclose.Put) error
 	// Text is how the config spells rows, with a delimiter and no compression. IsText says whether the lake is so.
 	Text   text.Options
 	IsText bool

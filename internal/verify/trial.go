@@ -44,10 +44,7 @@ func (c *trial) run(ctx context.Context) error {
 	if err := c.eachOfTheirs(ctx, c.addTheirs); err != nil {
 		return err
 	}
-	err := c.Write(c.table.Name, keyFormat{c.dialect}, func(name, _, _ string, content *io.SectionReader) error {
-		if name != c.table.Name {
-			return nil
-		}
+	err := c.Write(c.table.Name, keyFormat{c.dialect}, func(_ string, content *io.SectionReader) error {
 		return eachKey(ctx, content, c.addOurs)
 	})
 	if err != nil {

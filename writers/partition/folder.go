@@ -13,7 +13,7 @@ const stateFolder = "_daybook"
 type Names struct{ Database, Table, Day, Time string }
 
 // Folder is the slash path of a partition, relative to the root. Whatever the names, each stays within one element
-// of the path, and the path stays under the root and out of the state's folder.
+// of the path, and the path stays under the root and out of any instance's state.
 func Folder(template string, n Names) string {
 	filled := strings.NewReplacer(
 		"{database}", escape(n.Database),
@@ -21,11 +21,13 @@ func Folder(template string, n Names) string {
 		"{day}", escape(n.Day),
 		"{time}", escape(n.Time),
 	).Replace(template)
-	folder := path.Clean("/" + filled)[1:]
-	if top, _, _ := strings.Cut(folder, "/"); strings.EqualFold(top, stateFolder) {
-		return "%5F" + folder[1:]
+	elements := strings.Split(path.Clean("/" + filled)[1:], "/")
+	for i, element := range elements {
+		if strings.EqualFold(element, stateFolder) {
+			elements[i] = "%5F" + element[1:]
+		}
 	}
-	return folder
+	return strings.Join(elements, "/")
 }
 
 // escape percent-escapes what Hive escapes in a partition's value, and a name of nothing but dots.

@@ -230,7 +230,7 @@ func TestAColumnThatTheConfigNowHidesIsInNoLaterDay(t *testing.T) {
 	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d';", s.instant("2020-06-16T12:00:00Z").Unix()))
 	s.execAt("2020-06-16T12:00:00Z", "INSERT u VALUES (3, 9);")
 	s.Expect(t, 3, "sync")
-	s.hasNoFolder("t", day2)
+	oracle.Same(t, "the day of the change", s.selected("t", "").Only(t, "id"), s.Rows(t, "t", day2))
 	if got := lines(s.Rows(t, "u", day2)); len(got) != 1 {
 		t.Errorf("a config that hides nothing must leave the day its inexact rows, but it has %q", got)
 	}

@@ -1,0 +1,155 @@
+package dayclose
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+	"daybook/internal/state"
+)
+
+// changelog holds every change of the day. On a first day, the rows that were read come before those.
+type changelog struct{}
+
+func (changelog) isDaily() bool        { return true }
+func (changelog) followsChanges() bool { return true }
+
+var opNames = map[row.Op][]byte{
+	row.Insert: []byte("insert"), row.Enter: []byte("insert"), row.Update: []byte("update"),
+	row.Delete: []byte("delete"), row.Leave: []byte("delete"), row.Truncate: []byte("truncate"),
+}
+
+func (c changelog) writeFirstDay(ctx context.Context, w *shareWriter) error {
+	after := w.share.Cut.After
+	rows, readAt, err := w.view.Start(ctx, after)
+	if err != nil {
+		return err
+	}
+	if err := w.writeMade(ctx, rows, madeChange{op: []byte("snapshot"), seq: after, time: readAt}); err != nil {
+		return err
+	}
+	return c.writeDay(ctx, w)
+}
+
+// writeDay writes the journal's changes, and each refill at its place among them.
+func (changelog) writeDay(ctx context.Context, w *shareWriter) error {
+	after := w.share.Cut.After
+	for _, refill := range w.share.refills() {
+		if err := w.writeChanges(ctx, after, refill.Seq); err != nil {
+			return err
+		}
+		if err := w.writeRefill(ctx, refill); err != nil {
+			return err
+		}
+		after = refill.Last
+	}
+	return w.writeChanges(ctx, after, w.share.Through)
+}
+
+// unfilledAt gives the IDs of the columns that are NULL in the old rows of a changelog, up to the next refill after
+// seq. Only a table without a key has any: its deletes must match the rows that landed before the column was added.
+func (s *Share) unfilledAt(seq int64) (ids []int) {
+	if _, isLog := s.strategy().(changelog); !isLog || len(s.schema().Key) > 0 {
+		return nil
+	}
+	for _, refill := range s.refills() {
+		if refill.Seq >= seq {
+			ids = append(ids, refill.Columns...)
+		}
+	}
+	return ids
+}
+
+func (w *shareWriter) viewAt(seq int64) *state.View {
+	return w.files.View(w.share.History, manifest.Unfilled(w.view.Schema, w.share.unfilledAt(seq)))
+}
+
+// writeChanges writes the journal's changes that are numbered above after, up to through.
+func (w *shareWriter) writeChanges(ctx context.Context, after, through int64) error {
+	view := w.viewAt(after)
+	changes, err := view.Changes(ctx, after, through)
+	if err != nil {
+		return err
+	}
+	positions := slices.Clone(w.positions)
+	for _, meta := range []int{state.OpColumn, state.SeqColumn, state.TimeColumn, state.GTIDColumn} {
+		positions = append(positions, view.Meta(meta))
+	}
+	names := maps.Clone(opNames)
+	if len(view.Schema.Key) == 0 {
+		// A row without a key is known by its values, so an update is a change of key.
+		names[row.Before] = names[row.Delete]
+		names[row.Update] = names[row.Insert]
+	}
+	width := len(w.positions)
+	var keep []bool
+	var spare row.Batch
+	return changes.Each(ctx, positions, func(batch *row.Batch) error {
+		keep = keep[:0]
+		w.added.Truncate(0)
+		for _, op := range batch.Columns[width].Ints {
+			name := names[row.Op(op)]
+			keep = append(keep, name != nil)
+			if name != nil {
+				w.added.Columns[0].AppendBytes(name)
+			}
+		}
+		batch = batch.Filter(keep, &spare)
+		for i := 1; i < len(w.added.Columns); i++ {
+			w.added.Columns[i].AppendRange(&batch.Columns[width+i], 0, batch.Len())
+		}
+		return w.emit(batch)
+	})
+}
+
+// writeRefill writes a change of every row that the table had when columns were added to it.
+func (w *shareWriter) writeRefill(ctx context.Context, refill manifest.Refill) error {
+	change := madeChange{op: opNames[row.Update], seq: refill.Seq + 1, step: 1, time: refill.Time, gtid: []byte(refill.GTID)}
+	if len(w.view.Schema.Key) == 0 {
+		old, err := w.viewAt(refill.Seq).StateThen(ctx, refill.Seq)
+		if err != nil {
+			return err
+		}
+		change.op = opNames[row.Delete]
+		if err := w.writeMade(ctx, old, change); err != nil {
+			return err
+		}
+		change.op = opNames[row.Insert]
+		change.seq += old.Count()
+	}
+	rows, err := w.viewAt(refill.Last).StateThen(ctx, refill.Seq)
+	if err != nil {
+		return err
+	}
+	return w.writeMade(ctx, rows, change)
+}
+
+// madeChange describes changelog rows that are made from the state, since the journal has none for them.
+type madeChange struct {
+	op []byte
+	// seq is the first row's number, and step what each further row adds to it.
+	seq, step int64
+	time      time.Time
+	gtid      []byte
+}
+
+func (w *shareWriter) writeMade(ctx context.Context, rows state.Rows, change madeChange) error {
+	return rows.Each(ctx, w.positions, func(batch *row.Batch) error {
+		w.added.Truncate(0)
+		for range batch.Len() {
+			w.added.Columns[0].AppendBytes(change.op)
+			w.added.Columns[1].AppendInt(change.seq)
+			w.added.Columns[2].AppendInt(change.time.UnixMicro())
+			if len(change.gtid) == 0 {
+				w.added.Columns[3].AppendNull()
+			} else {
+				w.added.Columns[3].AppendBytes(change.gtid)
+			}
+			change.seq += change.step
+		}
+		return w.emit(batch)
+	})
+}

@@ -1,0 +1,135 @@
+package dayclose
+
+import (
+	"slices"
+
+	"daybook/internal/calendar"
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+	"daybook/router"
+)
+
+// Planner works out a day's tasks from the manifest and the config. It does no I/O.
+type Planner struct {
+	Router   *router.Router
+	Settings *manifest.Settings
+}
+
+// Plan is the tasks of one day.
+type Plan struct {
+	Cut   *manifest.Cut
+	Tasks []*Task
+	// settings are the config's, and folders those of all the day's outputs, whether or not Tasks has them.
+	settings *manifest.Settings
+	folders  map[string]bool
+}
+
+// Plan gives the tasks that close a day under the config as it is.
+func (p Planner) Plan(m *manifest.Manifest, cut *manifest.Cut) *Plan {
+	tasks := p.configured(m, cut)
+	for _, task := range tasks {
+		task.takeFields(m)
+	}
+	return p.newPlan(cut, tasks)
+}
+
+func (p Planner) newPlan(cut *manifest.Cut, tasks []*Task) *Plan {
+	plan := &Plan{Cut: cut, Tasks: tasks, settings: p.Settings, folders: map[string]bool{}}
+	for _, task := range tasks {
+		plan.folders[task.Folder()] = true
+	}
+	return plan
+}
+
+// configured gives a task for each folder that the config lands the cut's tables in.
+func (p Planner) configured(m *manifest.Manifest, cut *manifest.Cut) []*Task {
+	var tasks []*Task
+	byFolder := map[string]*Task{}
+	namesakes := map[string]int{}
+	for _, table := range cut.Tables {
+		route := p.Router.RouteIn(m, table.Name)
+		if route == nil || m.Table(table.Name) == nil {
+			continue
+		}
+		for _, routed := range route.Outputs {
+			share := p.shareOf(m, cut, table, routed)
+			if !routed.Lake || table.Gone && !share.hasLastDay() {
+				continue
+			}
+			output := manifest.Output{Name: routed.Name, Database: table.Name.Database, Table: routed.Name}
+			task := &Task{Output: output, Day: calendar.Day(cut.Day), Settings: p.Settings}
+			if earlier := byFolder[task.Folder()]; earlier != nil {
+				task = earlier
+			} else {
+				byFolder[task.Folder()] = task
+				namesakes[routed.Name]++
+				tasks = append(tasks, task)
+			}
+			task.Output.Members = append(task.Output.Members, share.Member)
+			task.Shares = append(task.Shares, share)
+		}
+	}
+	for _, task := range tasks {
+		if namesakes[task.Output.Name] > 1 {
+			task.Output.Name = task.Output.Database + "." + task.Output.Name
+		}
+	}
+	return tasks
+}
+
+func (p Planner) shareOf(m *manifest.Manifest, cut *manifest.Cut, table manifest.CutTable, routed router.Output) Share {
+	tracked := m.Table(table.Name)
+	member := manifest.Member{Table: table.Name, Strategy: string(routed.Strategy), DayColumns: routed.DayColumns, MarkDeletes: routed.MarkDeletes}
+	member.First = table.First || slices.Contains(table.NewOutputs, routed.Name)
+	member.Joined = member.First && cut.First && p.Settings.SkipFirstDay
+	if table.Missing != "" && !tracked.HadFirstDay {
+		// This would have been its first day, which is due under any strategy.
+		member.First = true
+	}
+	return Share{Member: member, Cut: table, History: tracked.History, Through: cut.Seq}
+}
+
+// narrow keeps the tasks that the names mean, or all where there are none.
+func (p *Plan) narrow(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(p.Tasks, func(task *Task) bool { return task.answersTo(name) }) {
+			return fault.Setupf("that day has no table named %q; its receipt lists them", name)
+		}
+	}
+	p.Tasks = slices.DeleteFunc(p.Tasks, func(task *Task) bool { return !slices.ContainsFunc(names, task.answersTo) })
+	return nil
+}
+
+// KeepStaged drops the tasks that gave no partition, so that Record leaves their outputs as they were.
+func (p *Plan) KeepStaged(staged *Staged) {
+	p.Tasks = slices.DeleteFunc(p.Tasks, func(task *Task) bool { return staged.Receipt.Tables[task.Name()].Path == "" })
+}
+
+// Record notes in a manifest how the plan's day is published, so that a rebuild and later days keep to it.
+func (p *Plan) Record(m *manifest.Manifest) {
+	cut := m.Cut(p.Cut.Day)
+	if cut.Settings == nil {
+		cut.Settings = p.settings
+	}
+	planned := map[string]bool{}
+	var outputs []manifest.Output
+	for _, task := range p.Tasks {
+		output := task.Output
+		output.Settings = nil
+		if *task.Settings != *cut.Settings {
+			output.Settings = task.Settings
+		}
+		planned[output.Name] = true
+		outputs = append(outputs, output)
+		task.recordFields(m)
+	}
+	for _, output := range cut.Outputs {
+		if !planned[output.Name] {
+			outputs = append(outputs, output)
+		}
+	}
+	cut.Outputs = outputs
+}

@@ -1,0 +1,70 @@
+package manifest
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Publication is the intent to move a staged file or folder to its place. While Staged is there, it has not
+// happened; what is at Target says nothing, since Hive moves published files away.
+type Publication struct {
+	Staged string `json:"staged"`
+	// Target is relative to the lake's root.
+	Target string `json:"target"`
+	// Replaces says what may be at the target. Anything else there keeps the publication from happening.
+	Replaces Own `json:"replaces,omitzero"`
+	// Beside is set for a file that is added to a published folder. It names a file that the folder must still have.
+	Beside string `json:"beside,omitempty"`
+}
+
+// Own tells the files that the instance has published in a folder from anyone else's.
+type Own struct {
+	// Anything is set where the user has asked to replace whatever is there.
+	Anything bool `json:"anything,omitempty"`
+	// Digests has the Digest of each file.
+	Digests []string `json:"digests,omitempty"`
+	// Format version 1 kept no digests. Its files are known by their numbers, which are below Parts, and by their
+	// total size where Bytes is not 0.
+	Parts int64 `json:"parts,omitempty"`
+	Bytes int64 `json:"bytes,omitempty"`
+}
+
+// With gives what is own once files with these digests are too.
+func (o Own) With(digests []string) Own {
+	o.Digests = slices.Concat(o.Digests, digests)
+	return o
+}
+
+// Digest stands for a published file's name and content. It guards against accidents, not forgery.
+func Digest(name string, content *io.SectionReader) (string, error) {
+	hash := xxh3.New()
+	_, _ = fmt.Fprintf(hash, "%s/", name)
+	_, err := io.CopyBuffer(hash, io.NewSectionReader(content, 0, content.Size()), make([]byte, min(content.Size()+1, 1<<20)))
+	return fmt.Sprintf("%016x", hash.Sum64()), err
+}
+
+// Shown is the published part of an open day's partition.
+type Shown struct {
+	Day string `json:"day,omitempty"`
+	// Seq is the number up to which the folder has the changes, and Parts counts its files.
+	Seq   int64 `json:"seq"`
+	Parts int64 `json:"parts"`
+	Own   Own   `json:"own,omitzero"`
+	// FirstFile is the name of the folder's first file.
+	FirstFile string `json:"first_file,omitempty"`
+	// Stale is set where files cannot be added to the folder, which must be published whole again.
+	Stale bool `json:"stale,omitempty"`
+	// Refused is set once the folder could not be published. It is tried again only at the close.
+	Refused bool `json:"refused,omitempty"`
+}
+
+// MarkShownStale has every folder of the open day published whole again.
+func (m *Manifest) MarkShownStale() {
+	for folder, shown := range m.Shown {
+		shown.Stale = true
+		m.Shown[folder] = shown
+	}
+}
