@@ -52,6 +52,46 @@ func firstRowsStartAgainUnderANewConfig(t *testing.T, server *mysqltest.Server, 
 	}
 }
 
+func hidingHoldsForTheBacklog(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	tables := []string{"masked", "excluded", "dropped"}
+	for _, table := range tables {
+		r.create(t, table, 3)
+	}
+	r.Run(t, "sync")
+	// A record that is too large holds the later changes back from Kafka, while the index takes them.
+	sent := map[string]int{}
+	for _, table := range tables {
+		r.exec(t, fmt.Sprintf("INSERT INTO %s VALUES (4, 0, REPEAT('hush ', 250000)); UPDATE %[1]s SET note = 'hush' WHERE id < 3", table))
+	}
+	r.Expect(t, 3, "sync")
+	for _, table := range tables {
+		sent[table] = len(broker.Read(t, r.prefix+"."+table))
+	}
+	r.exec(t, "UPDATE masked SET n = 1; DELETE FROM excluded WHERE id = 1; DROP TABLE dropped")
+	r.ConfigureYAML(t, `tables: [{match: masked, mask: {note: redact}}, {match: excluded, exclude_columns: [note]},
+		{match: dropped, mask: {note: redact}, optional: true}]`)
+	r.Run(t, "sync")
+	for _, table := range tables {
+		records := broker.Read(t, r.prefix+"."+table)
+		if len(records) == sent[table] {
+			t.Errorf("the backlog of %s has not been sent", table)
+		}
+		// The topic's old records are the only ones that may have a clear value.
+		clearValues := 0
+		for _, record := range records {
+			daybooktest.Omits(t, string(record.Value), "hush")
+			clearValues += bytes.Count(record.Value, []byte(`"note":"first"`))
+		}
+		if clearValues != sent[table] {
+			t.Errorf("%s has %d clear values, of which %d were there before", table, clearValues, sent[table])
+		}
+		daybooktest.Omits(t, fmt.Sprint(r.found(t, table, "*:*")), "hush", "first")
+	}
+	r.expectFound(t, "masked", "*:*", "SELECT id, n, '***' note FROM masked")
+	r.expectFound(t, "excluded", "*:*", "SELECT id, n FROM excluded")
+}
+
 func aNewTableMayBeEmptiedBeforeItIsFed(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
 	r := newRig(t, server, broker)
 	r.create(t, "a", 1)
