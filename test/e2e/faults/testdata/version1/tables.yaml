@@ -1,3 +1,0 @@
-tables:
-  - {match: "*", strategy: full}
-  - {match: orders, also: true, as: changed, strategy: changed}

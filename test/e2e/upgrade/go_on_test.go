@@ -1,0 +1,145 @@
+package upgrade
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"daybook/test/daybooktest"
+	"daybook/test/oracle"
+)
+
+// The lakes share a server, so they go through each step together.
+func TestLakesOfVersion1GoOn(t *testing.T) {
+	t.Parallel()
+	s := promotedReplica(t)
+	s.expected.forgetChanges()
+	s.logQueries(t)
+	var lakes []*lake
+	for _, f := range []fixture{parquetLake, textLake, clockLake} {
+		l := f.open(t, s)
+		l.pin(t, f.lines...)
+		lakes = append(lakes, l)
+	}
+	each := func(step string, do func(*testing.T, *lake)) {
+		for _, l := range lakes {
+			t.Run(step+"/"+l.name, func(t *testing.T) { do(t, l) })
+		}
+	}
+
+	each("the first start", func(t *testing.T, l *lake) {
+		l.Run(t, "sync")
+		l.expectLiveOutputs(t, s)
+	})
+	for _, day := range []string{day4, day5} {
+		s.playLater(t, day)
+		each("the evening of "+day, func(t *testing.T, l *lake) { l.expectOpenDay(t, s, day) })
+		s.endDay(t, day)
+		each("the close of "+day, func(t *testing.T, l *lake) {
+			l.closeDay(t, day)
+			l.expectDay(t, s, day)
+			l.expectLiveOutputs(t, s)
+		})
+	}
+	each("rebuilds", func(t *testing.T, l *lake) {
+		l.expectRisingNumbers(t, day3, day4, day5)
+		l.expectRebuilds(t, day1, day2, day3, day4)
+	})
+	each("a restore", func(t *testing.T, l *lake) { l.expectReplayFromDay2(t, s) })
+	if !testingTheRelease() {
+		s.playLater(t, day6)
+		s.endDay(t, day6)
+		each("new columns", func(t *testing.T, l *lake) {
+			l.closeDay(t, day6)
+			l.expectDay(t, s, day6)
+			l.expectLiveOutputs(t, s)
+		})
+	}
+
+	if queries := s.reads(t); queries != "" {
+		t.Errorf("tables have been read again:\n%s", queries)
+	}
+	each("verify", func(t *testing.T, l *lake) { l.Run(t, "verify") })
+	if s.reads(t) == "" {
+		t.Error("the check for reads does not see those of verify")
+	}
+}
+
+func (l *lake) expectLiveOutputs(t *testing.T, s *source) {
+	t.Helper()
+	if l.isLive {
+		l.expectTopics(t, s)
+		l.expectIndexes(t, s)
+	}
+}
+
+// expectOpenDay checks the folders without _SUCCESS that a lake shows under the clock. Those of the fourth day were
+// begun by the release.
+func (l *lake) expectOpenDay(t *testing.T, s *source, day string) {
+	t.Helper()
+	if !l.byClock {
+		return
+	}
+	l.Run(t, "sync")
+	for _, name := range []string{"customers", "coupons", "orders_log"} {
+		o := l.outputs[name]
+		open := s.expected.open[o.table]
+		columns := comparedColumns(name, o.columns(open.end))
+		oracle.Same(t, "the open day of "+name, tableOf(columns, o.rows(open)), oracle.OpenPartition(t, l.Folder(name, day)).Only(t, columns...))
+	}
+}
+
+// expectRisingNumbers checks that the _seq of each day's changelog is above all of the day before.
+func (l *lake) expectRisingNumbers(t *testing.T, days ...string) {
+	t.Helper()
+	if l.isText {
+		return
+	}
+	highest := 0
+	for _, day := range days {
+		var numbers []int
+		for _, value := range l.Rows(t, "orders_log", day).Column(t, "_seq") {
+			number, err := strconv.Atoi(value.Text)
+			must(t, err)
+			numbers = append(numbers, number)
+		}
+		if slices.Min(numbers) <= highest {
+			t.Errorf("%s has the numbers %v, and the day before reaches %d", day, numbers, highest)
+		}
+		highest = slices.Max(numbers)
+	}
+}
+
+// expectReplayFromDay2 goes back to a checkpoint of the release, and replays a day that it closed and two that followed.
+func (l *lake) expectReplayFromDay2(t *testing.T, s *source) {
+	t.Helper()
+	var checkpoints []struct {
+		ID      int    `json:"id"`
+		GTIDSet string `json:"gtid_set"`
+	}
+	must(t, json.Unmarshal([]byte(l.Run(t, "checkpoints", "--json", "--check").Stdout), &checkpoints))
+	id := 0
+	for _, c := range checkpoints {
+		if c.GTIDSet == l.Receipt(t, day2).GTIDSet {
+			id = max(id, c.ID)
+		}
+	}
+	third := l.publishedDay(t, day3)
+	partitions := filesUnder(t, l.Root+"/"+database)
+	l.Run(t, "restore", strconv.Itoa(id))
+	l.Run(t, "sync")
+	expectUnchanged(t, partitions, l.Root+"/"+database)
+	l.expectLiveOutputs(t, s)
+
+	// A replayed changelog has other numbers, and so another checksum.
+	maps.DeleteFunc(third.entries, func(name string, _ daybooktest.TableReceipt) bool { return strings.HasSuffix(name, "_log") })
+	l.Run(t, "rebuild", day3)
+	l.expectAgain(t, third)
+	for _, day := range []string{day4, day5} {
+		l.Run(t, "rebuild", day)
+		l.expectDay(t, s, day)
+	}
+}

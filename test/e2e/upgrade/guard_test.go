@@ -1,0 +1,70 @@
+package upgrade
+
+import (
+	"slices"
+	"testing"
+
+	"daybook/test/daybooktest"
+)
+
+// atTheEndOfDay4 gives a server that tests can share, since it gets no more writes.
+func atTheEndOfDay4(t *testing.T, flags ...string) *source {
+	s := promotedReplica(t, flags...)
+	s.playLater(t, day4)
+	s.endDay(t, day4)
+	return s
+}
+
+// expectRefusal checks that no command that follows the source starts, and that each says all the phrases.
+func (l *lake) expectRefusal(t *testing.T, phrases ...string) {
+	t.Helper()
+	kept := []string{l.StateFolder() + "/checkpoints", l.StateFolder() + "/state", l.StateFolder() + "/receipts", l.Root + "/" + database}
+	before := filesUnder(t, kept...)
+	for _, command := range []string{"sync", "run"} {
+		daybooktest.Mentions(t, l.Expect(t, 2, command).Stderr, phrases...)
+	}
+	expectUnchanged(t, before, kept...)
+}
+
+func TestNoNewDefaultChangesALakeUnasked(t *testing.T) {
+	skipForTheRelease(t)
+	t.Parallel()
+	s := atTheEndOfDay4(t)
+	for line, f := range map[string]fixture{zoneLine: textLake, graceLine: clockLake, specialLine: textLake, tinyIntLine: textLake} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			l := f.open(t, s)
+			l.pin(t, slices.DeleteFunc(slices.Clone(f.lines), func(other string) bool { return other == line })...)
+			l.expectRefusal(t, line)
+			l.pin(t, line)
+			l.closeDay(t, day4)
+			l.expectDay(t, s, day4)
+		})
+	}
+
+	t.Run("all at once, also after a rebuild", func(t *testing.T) {
+		t.Parallel()
+		l := textLake.open(t, s)
+		l.Run(t, "rebuild", day3)
+		l.expectRefusal(t, l.lines...)
+	})
+
+	t.Run("a hidden key", func(t *testing.T) {
+		t.Parallel()
+		l := saltedLake.open(t, s)
+		l.expectRefusal(t, "mask_key")
+		l.Configure(t, daybooktest.Config{"mask_key": maskKey})
+		l.closeDay(t, day4)
+		l.expectDay(t, s, day4)
+		l.expectRebuilds(t, day3)
+	})
+}
+
+func TestAServerInUTCNeedsNoTimezone(t *testing.T) {
+	t.Parallel()
+	s := atTheEndOfDay4(t, "--default-time-zone=+00:00")
+	l := clockLake.open(t, s)
+	l.pin(t, graceLine)
+	l.closeDay(t, day4)
+	l.expectDay(t, s, day4)
+}

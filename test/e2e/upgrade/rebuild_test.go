@@ -1,0 +1,117 @@
+package upgrade
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"daybook/test/daybooktest"
+	"daybook/test/oracle"
+)
+
+var closedByTheRelease = []string{day1, day2, day3}
+
+// publishedDay is what a closed day holds, by output.
+type publishedDay struct {
+	day     string
+	entries map[string]daybooktest.TableReceipt
+	rows    map[string]oracle.Table
+}
+
+func (l *lake) publishedDay(t *testing.T, day string) publishedDay {
+	t.Helper()
+	p := publishedDay{day: day, entries: l.Receipt(t, day).Tables, rows: map[string]oracle.Table{}}
+	for name := range p.entries {
+		p.rows[name] = l.published(t, name, day)
+	}
+	return p
+}
+
+// expectAgain checks that a day still has the partitions that it had.
+func (l *lake) expectAgain(t *testing.T, first publishedDay) {
+	t.Helper()
+	entries := l.Receipt(t, first.day).Tables
+	for name, was := range first.entries {
+		label := l.name + " " + first.day + " " + name
+		is := entries[name]
+		if is.Checksum != was.Checksum || is.Exact != was.Exact {
+			t.Errorf("%s: the receipt had %s (exact: %t), and has %s (exact: %t)", label, was.Checksum, was.Exact, is.Checksum, is.Exact)
+		}
+		oracle.Same(t, label, first.rows[name], l.published(t, name, first.day))
+	}
+}
+
+// expectRebuilds rebuilds days over their folders, and again after these are deleted.
+func (l *lake) expectRebuilds(t *testing.T, days ...string) {
+	t.Helper()
+	for _, day := range days {
+		first := l.publishedDay(t, day)
+		l.Run(t, "rebuild", day)
+		l.expectAgain(t, first)
+		for name := range first.entries {
+			must(t, os.RemoveAll(l.Folder(name, day)))
+		}
+		l.Run(t, "rebuild", day)
+		l.expectAgain(t, first)
+	}
+}
+
+func TestOldDaysAreRebuiltBeforeTheFirstStart(t *testing.T) {
+	t.Parallel()
+	for _, f := range []fixture{parquetLake, textLake, clockLake, saltedLake} {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			f.openAlone(t).expectRebuilds(t, closedByTheRelease...)
+		})
+	}
+}
+
+func TestALakeIsDescribedBeforeTheFirstStart(t *testing.T) {
+	t.Parallel()
+	l := textLake.openAlone(t)
+	before := filesUnder(t, l.Root)
+	status := l.Status(t)
+	if status.LastClosedDay != day3 || status.Running {
+		t.Errorf("status exits %d with %s", status.Code, status.JSON)
+	}
+	l.Run(t, "wait", day3, "--timeout", "1s")
+	l.Expect(t, 4, "wait", day4, "--timeout", "100ms")
+	script := l.Run(t, "hive-ddl").Stdout
+	daybooktest.Mentions(t, strings.ToLower(script), "`vip` boolean", "`shelf` string", "dt="+day3)
+	daybooktest.Omits(t, script, "ESCAPED BY", "passwd")
+	expectUnchanged(t, before, l.Root)
+}
+
+func TestAnOldDayIsNotRebuiltUnderAnotherStrategy(t *testing.T) {
+	skipForTheRelease(t)
+	t.Parallel()
+	l := textLake.openAlone(t)
+	config := string(read(t, l.file("daybook.yaml")))
+	l.ConfigureYAML(t, strings.Replace(config, "as: products_changed, strategy: changed", "as: products_changed, strategy: full", 1))
+	first := l.publishedDay(t, day3)
+	result := l.Expect(t, 3, "rebuild", day3)
+	daybooktest.Mentions(t, result.Stdout+result.Stderr, "products_changed", "--replace")
+	l.expectAgain(t, first)
+
+	l.Run(t, "rebuild", day3, "--replace")
+	oracle.Same(t, "the replaced partition", first.rows["products"], l.published(t, "products_changed", day3))
+}
+
+func TestANewerFormatIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	l := textLake.openAlone(t)
+	checkpoints, err := filepath.Glob(l.StateFolder() + "/checkpoints/*.json")
+	must(t, err)
+	newest := checkpoints[len(checkpoints)-1]
+	for _, file := range []string{l.StateFolder() + "/newest.json", newest} {
+		must(t, os.WriteFile(file, bytes.Replace(read(t, file), []byte(`"version":1,`), []byte(`"version":99,`), 1), 0o644))
+	}
+	id := strings.TrimLeft(strings.TrimSuffix(filepath.Base(newest), ".json"), "0")
+	before := filesUnder(t, l.Root)
+	for _, command := range [][]string{{"run"}, {"sync"}, {"rebuild", day2}, {"restore", id}, {"status"}, {"checkpoints"}} {
+		daybooktest.Mentions(t, l.Expect(t, 2, command...).Stderr, "format version 99", "upgrade Daybook")
+	}
+	expectUnchanged(t, before, l.Root)
+}

@@ -1,0 +1,93 @@
+package upgrade
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"daybook/test/daybooktest"
+)
+
+// TestRecordVersion1 makes the lakes of testdata/version1, with a binary that is built from the commit 0b62ae1:
+//
+//	DAYBOOK=PATH DAYBOOK_IS_VERSION1=record go test -run TestRecordVersion1 ./test/e2e/upgrade
+func TestRecordVersion1(t *testing.T) {
+	if os.Getenv("DAYBOOK_IS_VERSION1") != "record" {
+		t.Skip("runs only on request")
+	}
+	_, lakes := followHistory(t)
+	for _, l := range lakes {
+		daybooktest.Mentions(t, string(read(t, l.StateFolder()+"/newest.json")), `"version":1,`)
+	}
+	if t.Failed() {
+		return
+	}
+	for _, l := range lakes {
+		l.pack(t)
+		if l.isLive {
+			l.saveTopics(t)
+			l.saveIndexes(t)
+		}
+	}
+}
+
+// followHistory has the binary follow the history from its start, into a new lake for each fixture.
+func followHistory(t *testing.T) (*source, []*lake) {
+	s := startSource(t)
+	var lakes []*lake
+	for _, f := range []fixture{parquetLake, textLake, clockLake, saltedLake} {
+		lakes = append(lakes, f.empty(t, s.URL(database)))
+	}
+	for _, day := range []string{day1, day2, day3, day4} {
+		s.playHistory(t, day)
+		for _, l := range lakes {
+			l.Run(t, "sync")
+		}
+		if day == day4 {
+			break
+		}
+		s.endDay(t, day)
+		for _, l := range lakes {
+			l.closeDay(t, day)
+		}
+	}
+	return s, lakes
+}
+
+var hostInLease = regexp.MustCompile(`"host":"[^"]*"`)
+
+// pack stores every file of the lake. Only the host's name in the lease is changed.
+func (l *lake) pack(t *testing.T) {
+	leases, err := filepath.Glob(l.StateFolder() + "/epochs/*/lease*")
+	must(t, err)
+	for _, lease := range leases {
+		must(t, os.WriteFile(lease, hostInLease.ReplaceAll(read(t, lease), []byte(`"host":"etl1"`)), 0o644))
+	}
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	must(t, archive.AddFS(os.DirFS(l.Root)))
+	must(t, archive.Close())
+	must(t, os.WriteFile(l.file("lake.zip"), packed.Bytes(), 0o644))
+}
+
+func writeGzip(t *testing.T, file string, content []byte) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	_, err := writer.Write(content)
+	must(t, err)
+	must(t, writer.Close())
+	must(t, os.WriteFile(file, packed.Bytes(), 0o644))
+}
+
+func readGzip(t *testing.T, file string) []byte {
+	reader, err := gzip.NewReader(bytes.NewReader(read(t, file)))
+	must(t, err)
+	content, err := io.ReadAll(reader)
+	must(t, err)
+	return content
+}
