@@ -2,7 +2,9 @@ package upgrade
 
 import (
 	"encoding/json"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +17,7 @@ import (
 // The lakes share a server, so they go through each step together.
 func TestLakesOfVersion1GoOn(t *testing.T) {
 	t.Parallel()
-	s := promotedReplica(t)
-	s.expected.forgetChanges()
+	s := sameServer(t)
 	s.logQueries(t)
 	var lakes []*lake
 	for _, f := range []fixture{parquetLake, textLake, clockLake} {
@@ -33,6 +34,7 @@ func TestLakesOfVersion1GoOn(t *testing.T) {
 	each("the first start", func(t *testing.T, l *lake) {
 		l.Run(t, "sync")
 		l.expectLiveOutputs(t, s)
+		l.expectPrivateState(t)
 	})
 	for _, day := range []string{day4, day5} {
 		s.playLater(t, day)
@@ -59,7 +61,8 @@ func TestLakesOfVersion1GoOn(t *testing.T) {
 		})
 	}
 
-	if queries := s.reads(t); queries != "" {
+	queries := s.reads(t)
+	if queries != "" {
 		t.Errorf("tables have been read again:\n%s", queries)
 	}
 	each("verify", func(t *testing.T, l *lake) { l.Run(t, "verify") })
@@ -74,6 +77,27 @@ func (l *lake) expectLiveOutputs(t *testing.T, s *source) {
 		l.expectTopics(t, s)
 		l.expectIndexes(t, s)
 	}
+}
+
+// expectPrivateState checks that other users, who could read the state of the release, cannot reach any file of it.
+func (l *lake) expectPrivateState(t *testing.T) {
+	t.Helper()
+	if testingTheRelease() {
+		return
+	}
+	const othersRead, othersEnter = 0o044, 0o011
+	must(t, filepath.WalkDir(l.StateFolder()+"/state", func(path string, entry fs.DirEntry, err error) error {
+		must(t, err)
+		info, err := entry.Info()
+		must(t, err)
+		if entry.IsDir() && info.Mode()&othersEnter == 0 {
+			return fs.SkipDir
+		}
+		if !entry.IsDir() && info.Mode()&othersRead != 0 {
+			t.Errorf("other users can read %s", path)
+		}
+		return nil
+	}))
 }
 
 // expectOpenDay checks the folders without _SUCCESS that a lake shows under the clock. Those of the fourth day were

@@ -30,7 +30,7 @@ func TestNoNewDefaultChangesALakeUnasked(t *testing.T) {
 	skipForTheRelease(t)
 	t.Parallel()
 	s := atTheEndOfDay4(t)
-	for line, f := range map[string]fixture{zoneLine: textLake, graceLine: clockLake, specialLine: textLake, tinyIntLine: textLake} {
+	for line, f := range map[string]fixture{zoneLine: parquetLake, graceLine: clockLake, specialLine: textLake, tinyIntLine: textLake} {
 		t.Run(line, func(t *testing.T) {
 			t.Parallel()
 			l := f.open(t, s)
@@ -39,6 +39,7 @@ func TestNoNewDefaultChangesALakeUnasked(t *testing.T) {
 			l.pin(t, line)
 			l.closeDay(t, day4)
 			l.expectDay(t, s, day4)
+			l.expectLiveOutputs(t, s)
 		})
 	}
 
@@ -63,8 +64,8 @@ func TestNoNewDefaultChangesALakeUnasked(t *testing.T) {
 func TestAServerInUTCNeedsNoTimezone(t *testing.T) {
 	t.Parallel()
 	s := atTheEndOfDay4(t, "--default-time-zone=+00:00")
-	l := clockLake.open(t, s)
-	l.pin(t, graceLine)
+	l := parquetLake.open(t, s)
 	l.closeDay(t, day4)
 	l.expectDay(t, s, day4)
+	l.expectLiveOutputs(t, s)
 }

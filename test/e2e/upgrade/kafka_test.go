@@ -58,9 +58,11 @@ func (l *lake) putBackTopics(t *testing.T) {
 	admin := broker.Admin(t)
 	var records []*kgo.Record
 	for name, messages := range l.savedTopics(t) {
-		count, policy := int32(partitions), "delete"
+		count := int32(partitions)
+		policy := "delete"
 		if name == positions {
-			count, policy = 1, "compact"
+			count = 1
+			policy = "compact"
 		}
 		_, err := admin.CreateTopic(t.Context(), count, 1, map[string]*string{"cleanup.policy": &policy}, l.topic(name))
 		must(t, err)
@@ -95,6 +97,7 @@ func (l *lake) expectTopics(t *testing.T, s *source) {
 		last := map[string]oracle.Row{}
 		for _, r := range kafkatest.Shared(t).Read(t, l.topic(name)) {
 			earlier[r.Partition]--
+			isNew := earlier[r.Partition] < 0
 			if r.Value == nil {
 				continue
 			}
@@ -102,7 +105,7 @@ func (l *lake) expectTopics(t *testing.T, s *source) {
 			must(t, json.Unmarshal(r.Value, &e))
 			place := fmt.Sprintf("%s in partition %d", r.Key, r.Partition)
 			before, after := e.Before.row(columns), e.After.row(columns)
-			if earlier[r.Partition] < 0 {
+			if isNew {
 				got.Rows = append(got.Rows, slices.Concat(before, after))
 				if r.Key != nil && e.Before != nil && !slices.Equal(before, last[place]) {
 					t.Errorf("%s: %s was %v, and then comes %s", name, place, last[place], r.Value)

@@ -139,7 +139,7 @@ func (l *lake) expectDay(t *testing.T, s *source, day string) {
 	}
 	receipt := l.Receipt(t, day)
 	for name := range receipt.Tables {
-		if _, isDue := outputs[name]; !isDue {
+		if outputs[name].rows == nil {
 			t.Errorf("%s %s has a partition of %s", l.name, day, name)
 		}
 	}
@@ -150,13 +150,14 @@ func (l *lake) expectDay(t *testing.T, s *source, day string) {
 			continue
 		}
 		want, got := l.wantAndGot(t, o, expected[o.table], l.Folder(name, day))
-		if difference := oracle.Diff(oracle.Table{Columns: want.Columns}, oracle.Table{Columns: got.Columns}); difference != "" {
-			t.Errorf("%s: %s", label, difference)
+		if !slices.Equal(got.Columns, want.Columns) {
+			t.Errorf("%s has the columns %q, want %q", label, got.Columns, want.Columns)
 			continue
 		}
 		compared := comparedColumns(name, want.Columns)
 		oracle.Same(t, label, want.Only(t, compared...), got.Only(t, compared...))
-		if counted := receipt.Tables[name].Rows; counted != int64(len(want.Rows)) {
+		counted := receipt.Tables[name].Rows
+		if counted != int64(len(want.Rows)) {
 			t.Errorf("%s: the receipt counts %d rows, want %d", label, counted, len(want.Rows))
 		}
 	}
@@ -243,12 +244,14 @@ func expectUnchanged(t *testing.T, before map[string]string, folders ...string) 
 	t.Helper()
 	after := filesUnder(t, folders...)
 	for file, content := range after {
-		if earlier, existed := before[file]; !existed || earlier != content {
+		earlier, existed := before[file]
+		if !existed || earlier != content {
 			t.Errorf("%s has been written", file)
 		}
 	}
 	for file := range before {
-		if _, exists := after[file]; !exists {
+		_, exists := after[file]
+		if !exists {
 			t.Errorf("%s has been deleted", file)
 		}
 	}

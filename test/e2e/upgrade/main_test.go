@@ -21,6 +21,8 @@ const (
 	day6 = "2020-06-19"
 )
 
+var closedByTheRelease = []string{day1, day2, day3}
+
 const (
 	database = "shop"
 	maskKey  = "the-mask-key-of-the-version-1-lakes"

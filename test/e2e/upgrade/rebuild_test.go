@@ -11,8 +11,6 @@ import (
 	"daybook/test/oracle"
 )
 
-var closedByTheRelease = []string{day1, day2, day3}
-
 // publishedDay is what a closed day holds, by output.
 type publishedDay struct {
 	day     string

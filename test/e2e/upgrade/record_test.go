@@ -20,7 +20,7 @@ func TestRecordVersion1(t *testing.T) {
 	if os.Getenv("DAYBOOK_IS_VERSION1") != "record" {
 		t.Skip("runs only on request")
 	}
-	_, lakes := followHistory(t)
+	lakes := followHistory(t)
 	for _, l := range lakes {
 		daybooktest.Mentions(t, string(read(t, l.StateFolder()+"/newest.json")), `"version":1,`)
 	}
@@ -37,8 +37,8 @@ func TestRecordVersion1(t *testing.T) {
 }
 
 // followHistory has the binary follow the history from its start, into a new lake for each fixture.
-func followHistory(t *testing.T) (*source, []*lake) {
-	s := startSource(t)
+func followHistory(t *testing.T) []*lake {
+	s := newSource(t, startRecordedServer(t))
 	var lakes []*lake
 	for _, f := range []fixture{parquetLake, textLake, clockLake, saltedLake} {
 		lakes = append(lakes, f.empty(t, s.URL(database)))
@@ -56,7 +56,7 @@ func followHistory(t *testing.T) (*source, []*lake) {
 			l.closeDay(t, day)
 		}
 	}
-	return s, lakes
+	return lakes
 }
 
 var hostInLease = regexp.MustCompile(`"host":"[^"]*"`)

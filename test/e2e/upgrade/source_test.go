@@ -3,6 +3,8 @@ package upgrade
 import (
 	"database/sql"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -10,8 +12,8 @@ import (
 	"daybook/test/mysqltest"
 )
 
-// formerPrimary is the server that the GTIDs of the recorded history name.
-const formerPrimary = "da7b00c1-0000-4000-8000-000000000001"
+// recordedUUID is that of the server that the release followed.
+const recordedUUID = "da7b00c1-0000-4000-8000-000000000001"
 
 // source is a MySQL server whose clock and commit stamps are those of the history's days, whatever today's date is.
 type source struct {
@@ -24,29 +26,53 @@ type source struct {
 	expected *expectations
 }
 
-// startSource gives an empty server. It is of the version that the lakes were recorded from, since another would
-// describe the same tables otherwise.
-func startSource(t *testing.T, flags ...string) *source {
-	s := &source{Server: mysqltest.Start(t, "8.4", flags...), origin: formerPrimary}
-	session, err := s.DB.Conn(t.Context())
+// startServer gives a server of the version that the lakes were recorded from. Another would describe the same tables
+// otherwise, and its binlog would have other offsets.
+func startServer(t *testing.T, flags ...string) *mysqltest.Server {
+	return mysqltest.Start(t, "8.4", flags...)
+}
+
+// startRecordedServer gives an empty server with the identity of the one that the release followed.
+func startRecordedServer(t *testing.T) *mysqltest.Server {
+	server := startServer(t)
+	server.Stop(t)
+	must(t, os.WriteFile(filepath.Join(server.DataDir(), "auto.cnf"), []byte("[auto]\nserver-uuid="+recordedUUID+"\n"), 0o600))
+	server.Resume(t)
+	return server
+}
+
+func newSource(t *testing.T, server *mysqltest.Server) *source {
+	session, err := server.DB.Conn(t.Context())
 	must(t, err)
 	t.Cleanup(func() { _ = session.Close() })
-	s.session = session
+	s := &source{Server: server, session: session, origin: recordedUUID}
 	s.unlogged(t, "CREATE DATABASE shop; CREATE DATABASE expected; USE shop")
 	return s
 }
 
-// promotedReplica gives a server whose binlog has the recorded history, under the same GTIDs.
+// sameServer gives the server that the release followed: it has the same UUID, GTIDs and offsets in its binlog.
+func sameServer(t *testing.T) *source {
+	s := newSource(t, startRecordedServer(t))
+	s.playUpToTheUpgrade(t)
+	return s
+}
+
+// promotedReplica gives another server that has logged the same transactions, and goes on with GTIDs of its own.
 func promotedReplica(t *testing.T, flags ...string) *source {
-	s := startSource(t, flags...)
-	for _, day := range []string{day1, day2, day3} {
+	s := newSource(t, startServer(t, flags...))
+	s.playUpToTheUpgrade(t)
+	must(t, s.DB.QueryRow("SELECT @@server_uuid").Scan(&s.origin))
+	s.committed = 0
+	return s
+}
+
+func (s *source) playUpToTheUpgrade(t *testing.T) {
+	for _, day := range closedByTheRelease {
 		s.playHistory(t, day)
 	}
 	s.expected = newExpectations(t, s)
 	s.playHistory(t, day4)
-	must(t, s.DB.QueryRow("SELECT @@server_uuid").Scan(&s.origin))
-	s.committed = 0
-	return s
+	s.expected.forgetChanges()
 }
 
 func (s *source) exec(t *testing.T, statements string) {
