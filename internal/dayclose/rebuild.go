@@ -77,7 +77,9 @@ func (p Planner) recorded(m *manifest.Manifest, cut *manifest.Cut) []*Task {
 	for _, output := range cut.Outputs {
 		task := &Task{Output: output, Day: calendar.Day(cut.Day), Settings: cmp.Or(output.Settings, cut.Settings)}
 		for _, member := range output.Members {
-			task.Shares = append(task.Shares, recordedShare(m, cut, member))
+			share := recordedShare(m, cut, member)
+			share.WithoutRefills = output.Presumed
+			task.Shares = append(task.Shares, share)
 		}
 		if output.Width > 0 {
 			task.Fields = cmp.Or(m.Fields[task.fieldsKey()], &manifest.Fields{})
@@ -109,6 +111,9 @@ func (t *Task) presume() {
 	t.Output.Presumed = true
 	t.Output.Width = 0
 	t.Fields = nil
+	for i := range t.Shares {
+		t.Shares[i].WithoutRefills = true
+	}
 }
 
 // RecordVersion1 gives the closed days of a lake of format version 1 the record that they lack, from the config with
@@ -170,7 +175,8 @@ func checkPresumed(task *Task, written, published manifest.Partition, isConceale
 	if isAlike {
 		return nil
 	}
-	return ownFault{fmt.Errorf("an earlier release closed it under another config, and kept no record of that; %s publishes it as the config says now",
+	return ownFault{fmt.Errorf("it would differ from what an earlier release published, under another config or before a restore; "+
+		"%s publishes it as the config says now",
 		fault.Command("daybook rebuild --replace", string(task.Day), task.Name()))}
 }
 

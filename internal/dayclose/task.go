@@ -35,6 +35,8 @@ type Share struct {
 	Through int64 `json:"through"`
 	// WithLate is set where that is later than the cut.
 	WithLate bool `json:"with_late,omitempty"`
+	// WithoutRefills is set where format version 1 closed the day. That knew none, but a replay of the log finds them.
+	WithoutRefills bool `json:"without_refills,omitempty"`
 }
 
 func (s *Share) schema() *row.Schema { return s.History.Schemas[s.Cut.Schema] }
@@ -45,7 +47,7 @@ func (s *Share) addedColumns() []row.Column {
 
 // refills gives the schema changes of the day that changed every row. A first day has every row anyway.
 func (s *Share) refills() []manifest.Refill {
-	if s.Member.First {
+	if s.Member.First || s.WithoutRefills {
 		return nil
 	}
 	return s.History.RefillsIn(s.Cut.After, s.Through)
@@ -145,5 +147,23 @@ func (s *Share) inexact() string {
 	if s.Cut.Inexact == "" && s.Cut.PerhapsOlder && s.Member.Joined {
 		return "CREATE TABLE IF NOT EXISTS does not tell whether the table is new, so it may hold rows of earlier days"
 	}
+	if s.Cut.Inexact == "" && s.holdsOnlyInserts() && s.isRehashed() {
+		return "its hidden key has been hashed under another mask_key, so rows of earlier days cannot be told from new ones, and are here too"
+	}
 	return s.Cut.Inexact
+}
+
+func (s *Share) holdsOnlyInserts() bool {
+	strategy, isWritten := s.strategy().(written)
+	return isWritten && !strategy.withUpdates && !s.Member.First
+}
+
+// isRehashed reports whether a re-read in the day has replaced the hashes that stand in for the table's hidden key.
+func (s *Share) isRehashed() bool {
+	keyID := func(schema *row.Schema) int { return schema.Columns[schema.Key[0]].ID }
+	return router.HasHashedKey(s.schema()) && slices.ContainsFunc(s.History.Bases, func(base manifest.Base) bool {
+		isInDay := base.Seq > s.Cut.After && base.Seq <= s.Through
+		before := s.History.Schemas[base.SchemaBefore]
+		return isInDay && base.Break == manifest.Reread && before != nil && router.HasHashedKey(before) && keyID(before) != keyID(s.schema())
+	})
 }

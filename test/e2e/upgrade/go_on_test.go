@@ -3,7 +3,6 @@ package upgrade
 import (
 	"encoding/json"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -137,6 +136,8 @@ func (l *lake) expectRisingNumbers(t *testing.T, days ...string) {
 	}
 }
 
+func isChangelog(output string) bool { return strings.HasSuffix(output, "_log") }
+
 // expectReplayFromDay2 goes back to a checkpoint of the release, and replays a day that it closed and two that followed.
 func (l *lake) expectReplayFromDay2(t *testing.T, s *source) {
 	t.Helper()
@@ -158,9 +159,16 @@ func (l *lake) expectReplayFromDay2(t *testing.T, s *source) {
 	expectUnchanged(t, partitions, l.Root+"/"+database)
 	l.expectLiveOutputs(t, s)
 
-	// A replayed changelog has other numbers, and so another checksum.
-	maps.DeleteFunc(third.entries, func(name string, _ daybooktest.TableReceipt) bool { return strings.HasSuffix(name, "_log") })
-	l.Run(t, "rebuild", day3)
+	// A replayed changelog has other numbers, so it cannot be shown to be what the release published.
+	if !testingTheRelease() {
+		refusals := l.Expect(t, 3, "rebuild", day3).Stderr
+		daybooktest.Mentions(t, refusals, "restore", "--replace "+day3+" orders_log")
+		for name := range third.entries {
+			if !isChangelog(name) {
+				daybooktest.Omits(t, refusals, day3+" of "+name+" is not published")
+			}
+		}
+	}
 	l.expectAgain(t, third)
 	for _, day := range []string{day4, day5} {
 		l.Run(t, "rebuild", day)

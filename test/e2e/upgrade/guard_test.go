@@ -1,10 +1,12 @@
 package upgrade
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 
 	"daybook/test/daybooktest"
+	"daybook/test/oracle"
 )
 
 // atTheEndOfDay4 gives a server that tests can share, since it gets no more writes.
@@ -20,10 +22,14 @@ func (l *lake) expectRefusal(t *testing.T, phrases ...string) {
 	t.Helper()
 	kept := []string{l.StateFolder() + "/checkpoints", l.StateFolder() + "/state", l.StateFolder() + "/receipts", l.Root + "/" + database}
 	before := filesUnder(t, kept...)
+	newest := read(t, l.StateFolder()+"/newest.json")
 	for _, command := range []string{"sync", "run"} {
 		daybooktest.Mentions(t, l.Expect(t, 2, command).Stderr, phrases...)
 	}
 	expectUnchanged(t, before, kept...)
+	if !bytes.Equal(newest, read(t, l.StateFolder()+"/newest.json")) {
+		t.Error("newest.json has been written, so the release may not open the lake")
+	}
 }
 
 func TestNoNewDefaultChangesALakeUnasked(t *testing.T) {
@@ -55,8 +61,16 @@ func TestNoNewDefaultChangesALakeUnasked(t *testing.T) {
 		l := saltedLake.open(t, s)
 		l.expectRefusal(t, "mask_key")
 		l.Configure(t, daybooktest.Config{"mask_key": maskKey})
-		l.closeDay(t, day4)
-		l.expectDay(t, s, day4)
+		// No new hash matches an old one, so the day's inserts cannot be told from other rows.
+		daybooktest.Mentions(t, l.Expect(t, 3, "sync", day4).Stderr, "holders_new", "mask_key")
+		entries := l.Receipt(t, day4).Tables
+		if entries["holders_new"].Exact || !entries["holders"].Exact {
+			t.Errorf("the receipt has %+v, and only holders_new should be inexact", entries)
+		}
+		for name := range l.outputs {
+			want, got := l.wantAndGot(t, l.outputs["holders"], s.expected.closed[day4]["cards"], l.Folder(name, day4))
+			oracle.Same(t, name, want, got)
+		}
 		l.expectRebuilds(t, day3)
 	})
 }

@@ -48,6 +48,8 @@ var (
 	clockLake   = fixture{name: "clock", outputs: shopOutputs, lines: []string{zoneLine, graceLine}, byClock: true}
 	// saltedLake hides a key without a mask key. It is text with no TINYINT(1), and sets what else has a new default.
 	saltedLake = fixture{name: "salted", outputs: holderOutputs, isText: true}
+	// interruptedLake is clockLake as the release left it when the third day was committed, but not all published.
+	interruptedLake = fixture{name: "interrupted", outputs: shopOutputs, lines: clockLake.lines, byClock: true}
 )
 
 func (f fixture) file(name string) string { return filepath.Join("testdata", "version1", f.name, name) }
@@ -147,6 +149,10 @@ func (l *lake) expectDay(t *testing.T, s *source, day string) {
 		label := l.name + " " + day + " " + name
 		if !receipt.Tables[name].Exact {
 			t.Errorf("%s is missing or inexact", label)
+			continue
+		}
+		lacksAddedDefault := testingTheRelease() && day == day4 && strings.HasPrefix(name, "products_")
+		if lacksAddedDefault {
 			continue
 		}
 		want, got := l.wantAndGot(t, o, expected[o.table], l.Folder(name, day))

@@ -97,6 +97,22 @@ func TestAnOldDayIsNotRebuiltUnderAnotherStrategy(t *testing.T) {
 	oracle.Same(t, "the replaced partition", first.rows["products"], l.published(t, "products_changed", day3))
 }
 
+func TestAnOldDayIsNotRebuiltOverTheFilesOfOthers(t *testing.T) {
+	skipForTheRelease(t)
+	t.Parallel()
+	l := textLake.openAlone(t)
+	first := l.publishedDay(t, day3)
+	added, replaced := l.Folder("cards", day3), l.Folder("visits", day3)
+	must(t, os.WriteFile(added+"/000000_0", []byte("from Hive\n"), 0o644))
+	must(t, os.WriteFile(replaced+"/part-00000", []byte("from Sqoop\n"), 0o644))
+	before := filesUnder(t, added, replaced)
+	daybooktest.Mentions(t, l.Expect(t, 3, "rebuild", day3).Stderr, added, replaced, "--replace")
+	expectUnchanged(t, before, added, replaced)
+
+	l.Run(t, "rebuild", day3, "--replace", "cards", "visits")
+	l.expectAgain(t, first)
+}
+
 func TestANewerFormatIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	l := textLake.openAlone(t)

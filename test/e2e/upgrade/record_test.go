@@ -43,6 +43,8 @@ func followHistory(t *testing.T) []*lake {
 	for _, f := range []fixture{parquetLake, textLake, clockLake, saltedLake} {
 		lakes = append(lakes, f.empty(t, s.URL(database)))
 	}
+	interrupted := interruptedLake.empty(t, s.URL(database))
+	lakes = append(lakes, interrupted)
 	for _, day := range []string{day1, day2, day3, day4} {
 		s.playHistory(t, day)
 		for _, l := range lakes {
@@ -52,11 +54,30 @@ func followHistory(t *testing.T) []*lake {
 			break
 		}
 		s.endDay(t, day)
+		if day == day3 {
+			interrupted.failToPublish(t, day)
+			lakes = lakes[:len(lakes)-1]
+		}
 		for _, l := range lakes {
 			l.closeDay(t, day)
 		}
 	}
-	return lakes
+	return append(lakes, interrupted)
+}
+
+// failToPublish closes a day while a file is in the place of one table's folder, and then puts the folder back.
+func (l *lake) failToPublish(t *testing.T, day string) {
+	folder := filepath.Dir(l.Folder("visits_log", day))
+	must(t, os.Rename(folder, folder+".aside"))
+	must(t, os.WriteFile(folder, nil, 0o644))
+	l.Expect(t, 1, "sync")
+	must(t, os.Remove(folder))
+	must(t, os.Rename(folder+".aside", folder))
+	published, err := filepath.Glob(l.Root + "/" + database + "/*/dt=" + day + "/_SUCCESS")
+	must(t, err)
+	if l.Closed(t, day) || len(published) == 0 {
+		t.Fatalf("%s is not partly published", day)
+	}
 }
 
 var hostInLease = regexp.MustCompile(`"host":"[^"]*"`)

@@ -2,6 +2,9 @@ ALTER TABLE products DROP COLUMN shelf;
 
 UPDATE products SET stock = 4 WHERE id = 2;
 
+-- This changes every row, which the release did not record.
+ALTER TABLE products ADD COLUMN grade INT NOT NULL DEFAULT 2 AFTER id;
+
 CREATE TABLE coupons (id INT PRIMARY KEY, percent INT NOT NULL);
 
 INSERT INTO coupons VALUES (1, 5), (2, 10);
