@@ -142,6 +142,9 @@ func provenanceOf(column *row.Column) provenance {
 // SourceID is the same for two stored columns of a history where they are one column, masked or not.
 func SourceID(column *row.Column) int { return column.ID - maskIDs[provenanceOf(column).mask] }
 
+// MaskOf gives the method that masks a stored column, "hash" or "redact", or "" where none does.
+func MaskOf(column *row.Column) string { return provenanceOf(column).mask.method() }
+
 func (c *concealer) learnNames() {
 	c.names = map[int][]string{}
 	for _, version := range slices.Sorted(maps.Keys(c.history.Schemas)) {

@@ -177,6 +177,9 @@ func (r *Route) NamesColumns() bool {
 	return !r.hiding.isEmpty() || len(s.Where)+len(s.Computed)+len(s.SourceColumn)+len(r.dayColumns) > 0
 }
 
+// DependsOnMaskKey reports whether another mask key gives the route another fingerprint.
+func (r *Route) DependsOnMaskKey() bool { return !r.hiding.isEmpty() }
+
 // KeyCheck differs between two mask keys.
 func (r *Route) KeyCheck() string { return r.options.keyCheck() }
 
@@ -222,7 +225,7 @@ func (r *Route) fingerprint() string {
 	if len(r.hiding.inherited) > 0 {
 		_, _ = fmt.Fprintf(sum, " %q %q", r.hiding.inherited, slices.Compact(slices.Sorted(slices.Values(r.dayColumns))))
 	}
-	if !r.hiding.isEmpty() {
+	if r.DependsOnMaskKey() {
 		_, _ = sum.Write(r.options.MaskKey)
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])

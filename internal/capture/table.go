@@ -235,7 +235,7 @@ func (c *Capture) replan(t *table, oldColumns int) error {
 		c.abandonRead(t)
 	}
 	t.plan, t.shaper, t.Stopped = plan, plan.NewShaper(), ""
-	if !plan.KeyInClear {
+	if t.route.DependsOnMaskKey() {
 		t.KeyCheck = t.route.KeyCheck()
 	}
 	t.Concealed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Concealed, plan.Concealed))))

@@ -19,6 +19,8 @@ type Layout struct {
 	Sources []row.TableName
 	// Comment is that of its first source table.
 	Comment string
+	// Due is set where the day has the partition.
+	Due bool
 	// Columns is nil where Trouble says why the partition cannot be written.
 	Columns []row.Column
 	Trouble error
@@ -83,7 +85,7 @@ func (c *Comparison) Write(ctx context.Context, executor *Executor, name string,
 }
 
 func (t *Task) layout(m *manifest.Manifest) Layout {
-	layout := Layout{Name: t.Name(), Names: t.names()}
+	layout := Layout{Name: t.Name(), Names: t.names(), Due: t.isDue()}
 	for _, member := range t.Output.Members {
 		layout.Sources = append(layout.Sources, member.Table)
 	}

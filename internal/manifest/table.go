@@ -26,7 +26,8 @@ type Table struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Concealed has the IDs of the columns that this config leaves out or masks by name.
 	Concealed []int `json:"concealed,omitempty"`
-	// KeyCheck tells which mask key hashes the table's hidden key, and KeyGeneration counts the earlier ones.
+	// KeyCheck tells under which mask key the table hides columns. KeyGeneration counts the earlier ones that hashed
+	// its hidden key.
 	KeyCheck      string `json:"key_check,omitempty"`
 	KeyGeneration int    `json:"key_generation,omitempty"`
 	// Reconfigured is the number at which this config replaced another. Until a later base, the history has the
