@@ -88,6 +88,9 @@ func (h *handler) passOnHiding(e *ddl.Effect) {
 		routes.NoteRename(h.m, e.Name, e.To)
 		h.reroute(e.To)
 		h.passOnConcealed(e.Name, e.To)
+		if origin := h.tables[e.Name]; origin != nil && h.route(e.To) != nil {
+			h.track(e.To).Selected = origin.Selected
+		}
 	case e.Like != row.TableName{}:
 		routes.NoteCopy(h.m, e.Like, e.Name)
 		h.reroute(e.Name)
@@ -123,9 +126,6 @@ func (c *Capture) findCopies(definitions []*row.Table) {
 	}
 	for _, name := range c.options.Router.FindCopies(c.m, definitions, originals) {
 		c.reroute(name)
-	}
-	for _, definition := range definitions {
-		c.tables[definition.Name].Selected = false
 	}
 }
 

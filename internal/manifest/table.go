@@ -36,7 +36,7 @@ type Table struct {
 	// Remasked is set from the masking of a column in the state until the next read ends. That read journals every
 	// row as changed, so that outputs replace the clear values which they hold.
 	Remasked bool `json:"remasked,omitempty"`
-	// Selected is set from a CREATE TABLE ... SELECT until it has been worked out whose rows the table holds.
+	// Selected marks a table that a CREATE TABLE ... SELECT made. Hiding that is added later must find it too.
 	Selected bool `json:"selected,omitempty"`
 	// LiveFrom is the number from which the journal has what live outputs need, or Never while the table has none.
 	LiveFrom int64 `json:"live_from,omitempty"`
