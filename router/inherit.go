@@ -100,11 +100,13 @@ func (r *Router) FindCopies(m *manifest.Manifest, candidates, originals []*row.T
 			continue
 		}
 		t := m.Table(candidate.Name)
+		selected := t != nil && t.Selected
 		var copied []row.TableName
 		for rule, group := range models {
 			for i := 0; rule != own && i < len(group); i++ {
-				if isCopy(candidate, group[i].Table, &group[i].hiding, t != nil && t.Selected) {
-					copied = append(copied, group[i].Name)
+				original := &group[i]
+				if isCopy(candidate, original.Table, &original.hiding, selected) || selected && r.hasSecretOf(m, candidate, original.Table, &original.hiding) {
+					copied = append(copied, original.Name)
 				}
 			}
 		}
@@ -129,7 +131,7 @@ func isCopy(candidate, original *row.Table, h *hiding, selected bool) bool {
 	}
 	shared, sharesHidden := 0, false
 	for _, column := range candidate.Columns {
-		if i := row.Find(original.Columns, column.Name); i >= 0 && original.Columns[i].Type.Kind == column.Type.Kind {
+		if hasColumnLike(original, &column) {
 			shared++
 			sharesHidden = sharesHidden || h.of(column.Name) != shown
 		}
@@ -137,6 +139,29 @@ func isCopy(candidate, original *row.Table, h *hiding, selected bool) bool {
 	nearlySame := 4*shared >= 3*max(len(candidate.Columns), len(original.Columns))
 	oneHoldsOther := shared == min(len(candidate.Columns), len(original.Columns))
 	return sharesHidden && (nearlySame || selected && oneHoldsOther)
+}
+
+// hasSecretOf reports whether a table that was selected from something, such as a join, has a column that the original
+// hides and that no other known table shows. Its values can then be taken for the original's.
+func (r *Router) hasSecretOf(m *manifest.Manifest, candidate, original *row.Table, h *hiding) bool {
+	return candidate.Name != original.Name && slices.ContainsFunc(candidate.Columns, func(column row.Column) bool {
+		if h.of(column.Name) == shown || !hasColumnLike(original, &column) {
+			return false
+		}
+		return !slices.ContainsFunc(m.Tables, func(other *manifest.Table) bool {
+			// A table that was itself selected may be one more copy that has yet to be found.
+			if other.Selected || other.Source == nil || !hasColumnLike(other.Source, &column) {
+				return false
+			}
+			othersHiding := r.hidingOf(m, other.Name)
+			return othersHiding.of(column.Name) == shown
+		})
+	})
+}
+
+func hasColumnLike(table *row.Table, column *row.Column) bool {
+	i := row.Find(table.Columns, column.Name)
+	return i >= 0 && table.Columns[i].Type.Kind == column.Type.Kind
 }
 
 // isNamedAfter reports whether a name holds another as a word of its own.
