@@ -9,6 +9,7 @@ import (
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/internal/state"
+	"daybook/router"
 )
 
 // changelog holds every change of the day. On a first day, the rows that were read come before those.
@@ -56,8 +57,14 @@ func (s *Share) unfilledAt(seq int64) (ids []int) {
 		return nil
 	}
 	for _, refill := range s.refills() {
-		if refill.Seq >= seq {
-			ids = append(ids, refill.Columns...)
+		if refill.Seq < seq {
+			continue
+		}
+		for _, column := range s.schema().Columns {
+			// The column may have been masked since.
+			if slices.Contains(refill.Columns, column.ID) || slices.Contains(refill.Columns, router.SourceID(&column)) {
+				ids = append(ids, column.ID)
+			}
 		}
 	}
 	return ids

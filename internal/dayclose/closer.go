@@ -67,6 +67,16 @@ func (e Earlier) own(name string, written manifest.Partition) manifest.Own {
 	return own.With(written.Digests)
 }
 
+// needsLateRows reports whether a partition that has been written calls for its late output. One that the day has
+// published is written again even if it is now empty, so that no row stays in both.
+func (e Earlier) needsLateRows(plan *Plan, task *Task, written manifest.Partition) bool {
+	if written.Path == "" || written.WithLate || task.Output.Presumed {
+		return false
+	}
+	late := task.lateRows()
+	return written.LateRows > 0 || e.Tables[late.Name()].Path != "" && !plan.hasOutputLike(late)
+}
+
 // Staged is a day's partitions, each with its _SUCCESS, that wait to be published.
 type Staged struct {
 	Receipt      *manifest.Receipt
@@ -90,7 +100,7 @@ func (c *Closer) StageDay(ctx context.Context, plan *Plan, earlier Earlier) (*St
 		}
 		group.Go(func() error {
 			written, err := c.stageTask(ctx, task, earlier, staged)
-			if err != nil || written.LateRows == 0 || written.WithLate || task.Output.Presumed {
+			if err != nil || !earlier.needsLateRows(plan, task, written) {
 				return err
 			}
 			return c.stageLateRows(ctx, plan, task.lateRows(), earlier, staged)
@@ -101,8 +111,8 @@ func (c *Closer) StageDay(ctx context.Context, plan *Plan, earlier Earlier) (*St
 }
 
 func (c *Closer) stageLateRows(ctx context.Context, plan *Plan, task *Task, earlier Earlier, staged *Staged) error {
-	if plan.folders[task.Folder()] {
-		err := fmt.Errorf("another table has its folder, %s; give that one another `as`, and rebuild the day", task.Folder())
+	if plan.hasOutputLike(task) {
+		err := fmt.Errorf("another table lands as %s; give %s another `as`, and rebuild the day", task.Name(), task.Output.Name)
 		c.noteMissing(task, "the late rows of "+task.Output.Name, err, staged)
 		return nil
 	}

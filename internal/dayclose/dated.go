@@ -12,7 +12,7 @@ import (
 )
 
 // dated holds the rows that have a day column on the day. What it follows besides is late: the rows that were
-// written in the day, but whose dates fall neither on it nor on a later one.
+// written in the day, but whose dates fall neither on it nor on a later one. A table that is gone has no later day.
 type dated struct{ written }
 
 func (s dated) writeDay(ctx context.Context, w *shareWriter) error {
@@ -49,8 +49,8 @@ func (s dated) lateRows(ctx context.Context, w *shareWriter) (late, removed stat
 	if err != nil {
 		return nil, nil, err
 	}
-	for i := range open {
-		open[i].End = math.MaxInt64
+	if !w.share.Cut.Gone {
+		open = withoutEnd(open)
 	}
 	rows, removed, err := s.rows(ctx, w)
 	if err != nil {
@@ -64,28 +64,44 @@ func (s dated) lateRows(ctx context.Context, w *shareWriter) (late, removed stat
 	return late, removed, err
 }
 
-// passedOver gives the rows, apart from those known, that are dated on days for which the table had no partition.
+// passedOver gives the rows, apart from those known, that are dated on days for which the table gets no partition.
 // They were written ahead of their day, and would otherwise land nowhere.
 func (w *shareWriter) passedOver(ctx context.Context, known state.Rows) (state.Rows, error) {
-	if w.share.Cut.DayBefore == "" {
-		return nil, nil
-	}
-	firstPassed := w.calendar.Next(calendar.Day(w.share.Cut.DayBefore))
-	if firstPassed >= w.day {
-		return nil, nil
-	}
-	windows, err := w.windows(firstPassed)
-	if err != nil {
+	windows, err := w.passedWindows()
+	if err != nil || len(windows) == 0 {
 		return nil, err
-	}
-	for i, window := range windows {
-		windows[i].End, _ = w.calendar.Span(w.day, w.view.Schema.Columns[window.Column].Type.Kind)
 	}
 	rows, err := w.view.State(ctx, w.share.Through, windows...)
 	if err != nil {
 		return nil, err
 	}
 	return w.view.Without(ctx, rows, known)
+}
+
+// passedWindows covers the days since the table's last partition, and for a table that is gone also all later ones.
+func (w *shareWriter) passedWindows() ([]state.Window, error) {
+	firstPassed := w.day
+	if w.share.Cut.DayBefore != "" {
+		firstPassed = w.calendar.Next(calendar.Day(w.share.Cut.DayBefore))
+	}
+	if firstPassed >= w.day && !w.share.Cut.Gone {
+		return nil, nil
+	}
+	windows, err := w.windows(firstPassed)
+	if w.share.Cut.Gone {
+		return withoutEnd(windows), err
+	}
+	for i, window := range windows {
+		windows[i].End, _ = w.calendar.Span(w.day, w.view.Schema.Columns[window.Column].Type.Kind)
+	}
+	return windows, err
+}
+
+func withoutEnd(windows []state.Window) []state.Window {
+	for i := range windows {
+		windows[i].End = math.MaxInt64
+	}
+	return windows
 }
 
 // windows gives, for each day column, its values that fall on a day.

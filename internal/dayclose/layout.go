@@ -30,6 +30,9 @@ type Layout struct {
 // includes a late output where the names or the receipt, which may be nil, have it.
 func (p Planner) Layouts(m *manifest.Manifest, cut *manifest.Cut, receipt *manifest.Receipt, names []string) ([]Layout, error) {
 	plan := p.Plan(m, cut)
+	if closed := m.Cut(cut.Day); closed != nil {
+		keepNames(p.recorded(m, closed), plan.Tasks)
+	}
 	if err := plan.narrow(names); err != nil {
 		return nil, err
 	}
@@ -38,7 +41,7 @@ func (p Planner) Layouts(m *manifest.Manifest, cut *manifest.Cut, receipt *manif
 		layouts = append(layouts, task.layout(m))
 		late := task.lateRows()
 		isPublished := receipt != nil && receipt.Tables[late.Name()].Path != ""
-		if !plan.folders[late.Folder()] && (isPublished || slices.Contains(names, late.Name())) {
+		if !plan.hasOutputLike(late) && (isPublished || slices.Contains(names, late.Name())) {
 			layouts = append(layouts, late.layout(m))
 		}
 	}

@@ -19,9 +19,15 @@ type Planner struct {
 type Plan struct {
 	Cut   *manifest.Cut
 	Tasks []*Task
-	// settings are the config's, and folders those of all the day's outputs, whether or not Tasks has them.
+	// settings are the config's.
 	settings *manifest.Settings
-	folders  map[string]bool
+	// names and folders are those of all the day's outputs, whether or not Tasks has them.
+	names, folders map[string]bool
+}
+
+// hasOutputLike reports whether an output of the day has a task's name or its folder.
+func (p *Plan) hasOutputLike(task *Task) bool {
+	return p.names[task.Name()] || p.folders[task.Folder()]
 }
 
 // Plan gives the tasks that close a day under the config as it is.
@@ -34,8 +40,9 @@ func (p Planner) Plan(m *manifest.Manifest, cut *manifest.Cut) *Plan {
 }
 
 func (p Planner) newPlan(cut *manifest.Cut, tasks []*Task) *Plan {
-	plan := &Plan{Cut: cut, Tasks: tasks, settings: p.Settings, folders: map[string]bool{}}
+	plan := &Plan{Cut: cut, Tasks: tasks, settings: p.Settings, names: map[string]bool{}, folders: map[string]bool{}}
 	for _, task := range tasks {
+		plan.names[task.Name()] = true
 		plan.folders[task.Folder()] = true
 	}
 	return plan

@@ -26,10 +26,13 @@ type Scope struct {
 // Replan gives the tasks that publish a closed day as it was closed. The config adds only the outputs that the day
 // lacks, which includes those that its receipt calls missing.
 func (p Planner) Replan(m *manifest.Manifest, cut *manifest.Cut, receipt *manifest.Receipt, scope Scope) (*Plan, error) {
-	plan := p.Plan(m, cut)
+	recorded := p.recorded(m, cut)
+	tasks := p.Plan(m, cut).Tasks
+	keepNames(recorded, tasks)
 	if !scope.Replace {
-		plan = p.newPlan(cut, preferRecorded(p.recorded(m, cut), plan.Tasks, receipt))
+		tasks = preferRecorded(recorded, tasks, receipt)
 	}
+	plan := p.newPlan(cut, tasks)
 	if err := plan.narrow(scope.Outputs); err != nil {
 		return nil, err
 	}
@@ -39,6 +42,18 @@ func (p Planner) Replan(m *manifest.Manifest, cut *manifest.Cut, receipt *manife
 		}
 	}
 	return plan, nil
+}
+
+// keepNames has each folder keep its key in the receipt, which depends on whether another database has a namesake.
+// Under two keys, a folder would be described twice, and rebuilt in two ways.
+func keepNames(recorded, configured []*Task) {
+	byFolder := map[string]string{}
+	for _, task := range recorded {
+		byFolder[task.Folder()] = task.Name()
+	}
+	for _, task := range configured {
+		task.Output.Name = cmp.Or(byFolder[task.Folder()], task.Output.Name)
+	}
 }
 
 func preferRecorded(recorded, configured []*Task, receipt *manifest.Receipt) []*Task {
