@@ -35,7 +35,7 @@ func inLogOrder(t *testing.T, log oracle.Table, after int64) (sorted oracle.Tabl
 func TestChangelogHasEveryChangeInOrder(t *testing.T) {
 	eachVersion(t, func(t *testing.T, version string) {
 		s := newSite(t, version, "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT t VALUES (1, 1), (2, 1), (9, -1);",
-			`tables: [{match: t, strategy: changelog, where: "v > 0"}]`)
+			`{calendar: {timezone: UTC}, tables: [{match: t, strategy: changelog, where: "v > 0"}]}`)
 		var seq int64
 		closeDay := func(day string, want ...string) (log oracle.Table) {
 			t.Helper()

@@ -61,6 +61,23 @@ func TestFirstDayShowsAtOnceAndAnIdleServerClosesIt(t *testing.T) {
 	})
 }
 
+func TestWaitTakesYesterdayInTheZoneThatTheLakeHasOnRecord(t *testing.T) {
+	t.Parallel()
+	// In this zone, the date is not UTC's, and is an hour or more from changing.
+	hours := 14
+	if time.Now().UTC().Hour() < 11 {
+		hours = -12
+	}
+	zone := fmt.Sprintf("%+03d:00", hours)
+	yesterday := time.Now().In(time.FixedZone("", hours*60*60)).AddDate(0, 0, -1).Format(time.DateOnly)
+	s := newSiteOn(t, mysqltest.Start(t, "8.4", "--default-time-zone="+zone), oneTable, "")
+	early := s.Start(t, "wait", "t")
+	s.Run(t, "sync", yesterday)
+	daybooktest.Mentions(t, early.Expect(t, 0).Stdout, yesterday)
+	s.server.Stop(t)
+	daybooktest.Mentions(t, s.Run(t, "wait", "--timeout", "10s").Stdout, yesterday)
+}
+
 func TestTheServersOwnClockOverrulesForgedStamps(t *testing.T) {
 	eachVersion(t, func(t *testing.T, version string) {
 		if version == "mariadb" {

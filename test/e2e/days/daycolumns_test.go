@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"daybook/test/daybooktest"
 	"daybook/test/oracle"
 )
 
@@ -44,4 +45,47 @@ tables:
 			}
 		}
 	})
+}
+
+func TestChangesThatFallOnNoOpenDayLandAsLate(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, anyVersion(), `CREATE TABLE t (id INT PRIMARY KEY, v INT, made DATE, paid DATETIME);
+		INSERT t VALUES (1, 0, '2020-06-01', NULL), (2, 0, '2020-06-01', NULL), (3, 0, '2020-06-01', NULL);`, `
+tables:
+  - {match: t, columns: [id, v], strategy: changed, day_columns: [made, paid]}
+  - {match: t, also: true, as: new, strategy: incremental, day_columns: [made]}`)
+	s.Run(t, "sync", day1)
+	s.hasNoFolder("t__late", day1)
+	s.exec(`SET sql_mode = ''; UPDATE t SET v = 1 WHERE id = 1; UPDATE t SET paid = '2020-06-15 10:00:00' WHERE id = 2;
+		INSERT t VALUES (4, 0, '0000-00-00', NULL), (5, 0, NULL, NULL), (6, 0, '2020-06-16', NULL), (7, 0, '2020-06-17', NULL);`)
+	s.Run(t, "sync", day2)
+	s.holds("t", day2, "2 0")
+	s.holds("t__late", day2, "1 1", "4 0", "5 0")
+	s.holds("new__late", day2, "4 0", "5 0")
+	daybooktest.Mentions(t, s.Run(t, "hive-ddl").Stdout, "`t__late`", s.Folder("t__late", day2))
+
+	// The day of row 6 is never closed.
+	s.Run(t, "sync", day4)
+	s.holds("t", day4, "7 0")
+	s.holds("t__late", day4, "6 0")
+	s.Run(t, "sync", "2020-06-18")
+	s.hasNoFolder("t__late", "2020-06-18")
+}
+
+func TestLateRowsTakeNoOtherTablesPlace(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, anyVersion(), "CREATE TABLE t (id INT PRIMARY KEY, d DATE);", "")
+	other := s.server.NewDatabase(t)
+	s.server.Exec(t, other, "CREATE TABLE t__late (id INT PRIMARY KEY); INSERT t__late VALUES (1), (2);")
+	const entries = "tables: [{match: t, as: %s, strategy: incremental, day_columns: [d]}, {database: %s, match: t__late}]"
+	s.ConfigureYAML(t, fmt.Sprintf(entries, "t", other))
+	s.Run(t, "sync", day1)
+	s.exec("INSERT t VALUES (1, NULL);")
+	daybooktest.Mentions(t, s.Expect(t, 3, "sync", day2).Stderr, "the late rows of t", "another `as`")
+	if rows := s.Receipt(t, day2).Tables["t__late"].Rows; rows != 2 {
+		t.Errorf("the receipt has %d rows for the table of that name, want 2", rows)
+	}
+	s.ConfigureYAML(t, fmt.Sprintf(entries, "renamed", other))
+	s.Run(t, "rebuild", day2, "renamed")
+	s.holds("renamed__late", day2, "1 NULL")
 }

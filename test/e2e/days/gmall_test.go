@@ -2,6 +2,7 @@ package days_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,11 +29,15 @@ func TestGmallEqualsItsNightlySelects(t *testing.T) {
 			instances = append(instances, d)
 		}
 		for i := range 3 {
+			before := map[string]oracle.Table{}
+			for _, table := range gmall.Tables() {
+				before[table.Name] = oracle.Select(t, server.DB, oracle.Query{Database: database, Table: table.Name})
+			}
 			day, err := shop.Trade(t.Context(), 40)
 			must(t, err)
 			for _, d := range instances {
 				d.Run(t, "sync", day)
-				checkNightly(t, d, server, database, day, i == 0)
+				checkNightly(t, d, server, database, day, i == 0, before)
 				if i == 2 { // The state of all three days is still kept.
 					checkNoSecrets(t, d)
 				}
@@ -43,7 +48,7 @@ func TestGmallEqualsItsNightlySelects(t *testing.T) {
 	})
 }
 
-func checkNightly(t *testing.T, d *daybooktest.Daybook, server *mysqltest.Server, database, day string, first bool) {
+func checkNightly(t *testing.T, d *daybooktest.Daybook, server *mysqltest.Server, database, day string, first bool, before map[string]oracle.Table) {
 	t.Helper()
 	receipt, due := d.Receipt(t, day), 0
 	for _, table := range gmall.Tables() {
@@ -60,10 +65,35 @@ func checkNightly(t *testing.T, d *daybooktest.Daybook, server *mysqltest.Server
 		if days := namesIn(t, d.Root+"/db/"+table.Name); len(days) != 1 {
 			t.Errorf("%s has the folders %v: one that was taken away has come back", table.Name, days)
 		}
+		if first || len(table.DayColumns) == 0 {
+			continue
+		}
+		if late := lateRows(t, server, query, table, day, before[table.Name]); len(late.Rows) > 0 {
+			due++
+			oracle.Same(t, "the late rows of "+table.Name, late, d.Rows(t, table.Name+"__late", day))
+		}
 	}
 	if tables := namesIn(t, d.Root+"/db"); len(tables) != due || len(receipt.Tables) != due {
 		t.Errorf("%s has %d folders and %d entries in its receipt, want %d", day, len(tables), len(receipt.Tables), due)
 	}
+}
+
+// lateRows gives the rows that the table's strategy follows and that have no date on the day or after it.
+func lateRows(t *testing.T, server *mysqltest.Server, query oracle.Query, table gmall.Table, day string, before oracle.Table) oracle.Table {
+	t.Helper()
+	// An update counts even if it touches only a column that does not land.
+	query.Columns = nil
+	query.Where = "TRUE"
+	for _, column := range table.DayColumns {
+		query.Where += fmt.Sprintf(" AND (%s >= '%s') IS NOT TRUE", column, day)
+	}
+	late := oracle.Select(t, server.DB, query)
+	late.Rows = slices.DeleteFunc(late.Rows, func(now oracle.Row) bool {
+		return slices.ContainsFunc(before.Rows, func(old oracle.Row) bool {
+			return slices.Equal(old, now) || table.Strategy == "incremental" && old[0] == now[0]
+		})
+	})
+	return late.Only(t, table.Columns...)
 }
 
 // checkNoSecrets decodes Parquet too, since compression would hide a value from a search of the bytes.

@@ -136,6 +136,7 @@ func TestEntriesChooseTablesColumnsAndNames(t *testing.T) {
 		CREATE VIEW t_view AS SELECT * FROM fixed;
 		CREATE TABLE t_picked (id INT PRIMARY KEY, a CHAR(1), b CHAR(1)); INSERT t_picked VALUES (1, 'a', 'b'), (2, 'a', 'b');
 		CREATE TABLE t_rest LIKE t_picked; INSERT t_rest SELECT * FROM t_picked;`, `
+mask_key: a long text that the lake does not have
 tables:
   - {match: t_picked, also: true, as: "{table}_new", strategy: incremental}
   - {match: fixed, strategy: once}
@@ -180,14 +181,35 @@ func TestFirstDayCanBeSkipped(t *testing.T) {
 	s.holds("changed", day2, "2 2", "3 1")
 }
 
+func TestOnlyTheLakesFirstDayIsSkipped(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, anyVersion(), oneTable+"CREATE TABLE later LIKE t; INSERT later VALUES (2);",
+		`{lake: {first_day: skip, keep_state_days: 1}, tables: [{match: "t*", strategy: incremental}]}`)
+	s.Run(t, "sync")
+	s.exec("CREATE TABLE t_new LIKE t; INSERT t_new VALUES (3);")
+	s.Run(t, "sync", day1)
+	s.hasNoFolder("t", day1)
+	s.holds("t_new", day1, "3")
+
+	// By then the state no longer has the first day.
+	s.Run(t, "sync", "2020-07-01")
+	s.exec("RENAME TABLE t_new TO t_renamed;")
+	s.ConfigureYAML(t, `tables: [{match: "*", strategy: incremental}, {match: t, also: true, as: copy, strategy: once}]`)
+	s.Run(t, "sync", "2020-07-02")
+	s.holds("t", "2020-07-02")
+	s.holds("copy", "2020-07-02", "1")
+	s.holds("later", "2020-07-02", "2")
+	s.holds("t_renamed", "2020-07-02", "3")
+}
+
 func TestAnOldTableThatLooksCreatedIsNotExactUnderSkip(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, anyVersion(), "CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE old LIKE t; INSERT old VALUES (1);",
 		"{lake: {first_day: skip}, tables: [{match: t}]}")
-	s.Run(t, "sync", day1)
+	s.Run(t, "sync")
 	s.exec("CREATE TABLE IF NOT EXISTS old (id INT PRIMARY KEY);")
 	s.ConfigureYAML(t, "tables: [{match: t}, {match: old, strategy: incremental}]")
-	daybooktest.Mentions(t, s.Expect(t, 3, "sync", day2).Stderr, "rows of earlier days")
+	daybooktest.Mentions(t, s.Expect(t, 3, "sync", day1).Stderr, "rows of earlier days")
 }
 
 func TestOutputAddedLaterHasAFirstDayOfItsOwn(t *testing.T) {
