@@ -150,6 +150,8 @@ func (f *Feed) obstacle(l *lane, t *manifest.Table) string {
 		return file.LastSeq > l.cursor && l.keyOf(t.History.Schemas[file.Schema]) != l.newestKey
 	}
 	switch {
+	case l.outdated && l.mayRefill && t.Dropped:
+		return "it was dropped or renamed, so it has no rows"
 	case l.outdated && l.mayRefill && l.Layout == "":
 		return "an earlier release filled the output, and did not record with which columns"
 	case l.outdated && l.mayRefill:
@@ -205,5 +207,5 @@ func (l *lane) start(m *manifest.Manifest, t *manifest.Table) {
 	}
 	l.Base, l.Key = state.BaseSeqAt(t.History, l.Seq), l.keyOf(state.SchemaAt(t.History, l.Seq))
 	l.cursor, l.lastChange, l.originText = l.Seq, 0, nil
-	l.startMirror(state.SchemaAt(t.History, l.Seq))
+	l.startMirror(t, state.SchemaAt(t.History, l.Seq))
 }

@@ -66,9 +66,12 @@ func (f *Feed) catchUp(ctx context.Context, m *manifest.Manifest, t *manifest.Ta
 
 func (f *Feed) sendFirstRows(ctx context.Context, history *manifest.History, l *lane) error {
 	schema := state.SchemaAt(history, l.Seq)
-	rows, err := f.options.Files.View(history, schema).State(ctx, l.Seq)
-	if err != nil {
-		return err
+	var rows state.Rows
+	var err error
+	if l.Layout != noTable {
+		if rows, err = f.options.Files.View(history, schema).State(ctx, l.Seq); err != nil {
+			return err
+		}
 	}
 	mark := func(action writers.Action) error {
 		if !l.add(writers.Event{Action: action, Before: writers.NoRow, After: writers.NoRow, Time: time.Now().UTC()}) {

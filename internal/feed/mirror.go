@@ -29,13 +29,20 @@ type mirrored struct {
 	fitting *row.Schema
 }
 
-// startMirror notes the schema of a lane's first rows.
-func (l *lane) startMirror(schema *row.Schema) {
+// noTable is the layout of a table that has been dropped or renamed. Its first rows are none, so they take its rows
+// out of the output. No schema fits it, so a table that comes back under the name starts again.
+const noTable = "no table"
+
+// startMirror notes the layout of a lane's first rows.
+func (l *lane) startMirror(t *manifest.Table, schema *row.Schema) {
 	if l.mirror == nil {
 		return
 	}
-	l.mirrored = mirrored{mirror: l.mirror, fitting: schema}
+	l.mirrored = mirrored{mirror: l.mirror}
 	l.Layout = l.mirror.Layout(l.streamOf(schema))
+	if t.Dropped {
+		l.Layout = noTable
+	}
 	// The earlier rows go on serving searches until the first rows have replaced them.
 	l.Anew = false
 }
@@ -58,6 +65,9 @@ func (l *lane) compareLayouts(m *manifest.Manifest, t *manifest.Table, isConfigu
 		return file.LastSeq > l.cursor && !l.fits(t.History.Schemas[file.Schema])
 	}
 	l.outdated = !l.fits(t.History.Newest()) || slices.ContainsFunc(t.History.Journal, isUnsentMisfit)
+	if t.Dropped {
+		l.outdated = l.Layout != noTable
+	}
 	// A column that the config has begun to hide must not stay for the length of a read, or for one that never comes.
 	isReconfigured := t.History.Bases[len(t.History.Bases)-1].Seq < t.Reconfigured
 	cannotWait := isReconfigured || t.Dropped || t.Stopped != ""

@@ -167,6 +167,44 @@ func shardsShareAnIndexOnlyWithASourceColumn(t *testing.T, server *mysqltest.Ser
 	r.expectIDs(t, "a", r.database+".a1:1", r.database+".a1:2", r.database+".a2:1")
 }
 
+func aDroppedTableLeavesTheIndex(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
+	r := newRig(t, server, broker)
+	for _, table := range []string{"a1", "a2", "a3", "alone"} {
+		r.create(t, table, 2)
+	}
+	r.ConfigureYAML(t, "tables: [{match: 'a[0-9]', as: a, source_column: shard}, {match: alone}]")
+	shard := func(table string) string {
+		return fmt.Sprintf("SELECT *, '%s.%s' shard FROM %[2]s", r.database, table)
+	}
+	r.Run(t, "sync")
+	r.exec(t, "UPDATE a2 SET n = 1; DROP TABLE a2; RENAME TABLE a3 TO a4; RENAME TABLE alone TO away")
+	r.Run(t, "sync")
+	r.expectFound(t, "a", "*:*", shard("a1")+" UNION ALL "+shard("a4"))
+	if left := r.found(t, "alone", "*:*"); len(left) > 0 {
+		t.Errorf("the index of a table that is gone has %q", left)
+	}
+
+	// The state still has this table's rows, so reading it again finds no difference to send.
+	r.exec(t, "RENAME TABLE away TO alone")
+	r.Run(t, "sync", day)
+	r.expectCurrent(t, "alone")
+	truncated := map[string]bool{}
+	for _, record := range broker.Read(t, r.prefix+".a") {
+		for _, table := range []string{"a1", "a2", "a3", "a4"} {
+			if bytes.Contains(record.Value, []byte(`"op":"t"`)) && bytes.Contains(record.Value, []byte(`"table":"`+table+`"`)) {
+				truncated[table] = true
+			}
+		}
+	}
+	if !maps.Equal(truncated, map[string]bool{"a2": true, "a3": true}) {
+		t.Errorf("after the day's cut, Kafka has a truncate of %v", truncated)
+	}
+
+	r.create(t, "a2", 1)
+	r.Run(t, "sync")
+	r.expectFound(t, "a", "*:*", shard("a1")+" UNION ALL "+shard("a2")+" UNION ALL "+shard("a4"))
+}
+
 func leavingAColumnOutReleasesAFeed(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {
 	r := newRig(t, server, broker)
 	r.create(t, "a", 3)

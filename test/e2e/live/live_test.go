@@ -32,6 +32,7 @@ func TestLive(t *testing.T) {
 		"emptied at once": aNewTableMayBeEmptiedBeforeItIsFed,
 		"new key":         aNewKeyLeavesNoOldDocument,
 		"renamed key":     aRenamedKeyLeavesNoRowUnderItsOldName,
+		"dropped":         aDroppedTableLeavesTheIndex,
 		"hidden backlog":  hidingHoldsForTheBacklog,
 		"shards":          shardsShareAnIndexOnlyWithASourceColumn,
 		"left out":        leavingAColumnOutReleasesAFeed,
