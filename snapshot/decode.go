@@ -111,8 +111,10 @@ func (t *target) append(data []byte) error {
 	case row.Decimal, row.Bit:
 		return v.AppendParsed(of, data)
 	case row.Enum, row.Set:
+		start := len(v.Data)
 		v.Data = row.AppendUTF8(v.Data, of.Charset, data)
 		v.EndBytes()
+		return checkLabels(of, v.Data[start:])
 	default:
 		v.AppendBytes(data)
 	}

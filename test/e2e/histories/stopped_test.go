@@ -19,6 +19,23 @@ func TestWhatCannotBeKnownStopsItsTableUntilTheRemedyIsApplied(t *testing.T) {
 			s.closeDay(0)
 			s.matches("t", "id", "at", "alive")
 		})
+		for _, garbled := range []struct{ kind, charset string }{{"ENUM", "utf8mb4"}, {"SET", "gbk"}} {
+			if server.Version != "8.4" {
+				break // Other servers may refuse the conversion, or convert the labels.
+			}
+			t.Run("half a character in a label of "+garbled.kind, func(t *testing.T) {
+				labels := garbled.kind + "('why?', 'café')"
+				s := newScene(t, server, "CREATE TABLE t (id INT PRIMARY KEY, e "+labels+") CHARSET latin1; INSERT INTO t VALUES (1, 1), (2, 2)")
+				s.closeDay(0, "t")
+				s.do("ALTER TABLE t CONVERT TO CHARACTER SET " + garbled.charset + "; INSERT INTO t VALUES (3, 2)")
+				daybooktest.Mentions(t, s.closeDay(3).Stderr, "column e", "half a character")
+				s.do("ALTER TABLE t ADD whole " + labels + " CHARSET utf8mb4; UPDATE t SET whole = e + 0; ALTER TABLE t DROP e")
+				s.Try(t, "reread", "t")
+				s.Try(t, "sync", dayName(s.closed))
+				s.closed++
+				s.closeDay(0, "t")
+			})
+		}
 		t.Run("a cascade through a table that the user may not see", func(t *testing.T) {
 			s := newScene(t, server, `CREATE DATABASE hidden; CREATE TABLE hidden.top (id INT PRIMARY KEY); INSERT INTO hidden.top VALUES (1), (2);
 				CREATE TABLE hidden.middle (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES hidden.top (id) ON DELETE CASCADE);
