@@ -17,7 +17,7 @@ install: $(if $(wildcard bin/daybook),,build)
 	install -D -m 644 deploy/systemd/daybook.sysusers '$(INTO)/lib/sysusers.d/daybook.conf'
 	install -D -m 644 -t '$(INTO)/share/daybook' deploy/*.yaml deploy/monitoring/alerts.yml deploy/monitoring/dashboard.json
 	install -D -m 644 -t '$(INTO)/share/doc/daybook/docs' docs/*.md
-	$(if $(wildcard README.md),install -m 644 README.md '$(INTO)/share/doc/daybook')
+	install -m 644 README.md CHANGELOG.md '$(INTO)/share/doc/daybook'
 	cd '$(INTO)' && install -d lib/systemd/system share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d
 	umask 022 && for unit in daybook.service daybook@.service; do \
 		sed 's|/usr/bin/daybook|$(PREFIX)/bin/daybook|' deploy/systemd/$$unit >'$(INTO)/lib/systemd/system/'$$unit || exit; done
