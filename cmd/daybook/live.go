@@ -1,12 +1,9 @@
 package main
 
 import (
-	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -74,28 +71,4 @@ func searchOutput(c *config.Config, log *zap.Logger) (*elasticsearch.Writer, err
 		return nil, err
 	}
 	return elasticsearch.New(options), nil
-}
-
-// outputChecks makes each output on its own, so that a fault in one's secrets hides nothing of the other.
-func (a *app) outputChecks() map[string]func(context.Context, []*writers.Stream) error {
-	checks := map[string]func(context.Context, []*writers.Stream) error{}
-	add := func(name string, alone config.Config) {
-		checks[name] = func(ctx context.Context, streams []*writers.Stream) error {
-			outputs, err := liveOutputs(alone.InZone(cmp.Or(alone.Calendar.Zone, time.UTC)), a.log)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = outputs[name].Close() }()
-			return outputs[name].Check(ctx, streams)
-		}
-	}
-	if alone := *a.config; alone.Kafka != nil {
-		alone.Elasticsearch = nil
-		add("kafka", alone)
-	}
-	if alone := *a.config; alone.Elasticsearch != nil {
-		alone.Kafka = nil
-		add("elasticsearch", alone)
-	}
-	return checks
 }

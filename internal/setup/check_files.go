@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -12,51 +13,118 @@ import (
 	"strings"
 
 	"daybook/checkpoint"
+	"daybook/internal/manifest"
+	"daybook/internal/service"
 	"daybook/internal/store"
 )
 
-// checkLake writes where the service will, and reports whether a live process owns the lake.
-func (s *Subject) checkLake(ctx context.Context, lake *section, folders []string) (owned bool) {
-	options := s.Store
+// openedLake is as much of the lake as could be opened.
+type openedLake struct {
+	service *service.Service
+	// files and instance are nil unless the root is there and this user may use it.
+	files    store.Store
+	instance *checkpoint.Lake
+	// manifest is the newest. It is empty where the root has no such instance yet, and nil after a fault.
+	manifest *manifest.Manifest
+	// isOwned is set where a live process owns the instance.
+	isOwned bool
+	// probed has the folders in which writing has been tried.
+	probed map[string]bool
+}
+
+func (l *openedLake) close() {
+	if l.service != nil {
+		_ = l.service.Close()
+	}
+	if l.files != nil {
+		_ = l.files.Close()
+	}
+}
+
+func (k *checker) lakeRemedy() string {
+	if k.isOnHDFS() {
+		return "check that HDFS is up and out of safe mode, and the address in lake.root"
+	}
+	return "let this user write there (chown), or choose another lake.root"
+}
+
+func (k *checker) isOnHDFS() bool { return strings.HasPrefix(k.Store.Root, "hdfs://") }
+
+// openLake writes where the service will keep its state, and reads what is on record there.
+func (k *checker) openLake(ctx context.Context) *openedLake {
+	lake := &openedLake{probed: map[string]bool{}}
+	var err error
+	if lake.service, err = k.Open(ctx); k.lake.failed(err, k.lakeRemedy()) {
+		return lake
+	}
+	root := k.Store.Root
+	// A check makes no local lake: it tries the folder in which one would be made.
+	if parent := nearestLocal(root); !k.isOnHDFS() && parent != root {
+		k.lake.summary = root + " can be made"
+		k.lake.failed(probeLocal(parent), k.lakeRemedy())
+		lake.manifest = &manifest.Manifest{}
+		return lake
+	}
+	if k.lake.failed(k.openFiles(ctx, lake), k.lakeRemedy()) {
+		return lake
+	}
+	k.lake.summary = root + " can be written"
+	warnOfOpenRoot(ctx, lake.files, &k.lake)
+	k.probeNearest(ctx, lake, path.Clean(lake.instance.Path(".")))
+	holder, err := lake.instance.Holder(ctx)
+	lake.isOwned = !k.lake.failed(err, k.lakeRemedy()) && holder != nil
+	k.lake.failed(k.readRecord(ctx, lake), k.lakeRemedy())
+	return lake
+}
+
+func (k *checker) openFiles(ctx context.Context, lake *openedLake) error {
+	options := k.Store
 	options.Timeout = patience
-	remedy := "check that HDFS is up and out of safe mode, and the address in lake.root"
-	if !strings.HasPrefix(options.Root, "hdfs://") {
-		remedy = "let this user write there (chown), or choose another lake.root"
-		// A check makes no local lake: it tries the folder in which one would be made.
-		if parent := nearestLocal(options.Root); parent != options.Root {
-			lake.summary = options.Root + " can be made"
-			lake.failed(probeLocal(parent), remedy)
-			return false
-		}
-	}
 	files, err := store.Direct(options)
-	if lake.failed(err, remedy) {
-		return false
+	if err != nil {
+		return err
 	}
-	defer func() { _ = files.Close() }()
-	if lake.failed(files.MkdirAll(ctx, "."), remedy) {
-		return false
+	instance := checkpoint.NewLake(files, k.Config.Name)
+	if err = files.MkdirAll(ctx, "."); err == nil {
+		err = instance.CheckUser(ctx)
 	}
-	lake.summary = options.Root + " can be written"
-	instance, tried := checkpoint.NewLake(files, s.Config.Name), map[string]bool{}
-	if lake.failed(instance.CheckUser(ctx), remedy) {
-		return false
+	if err != nil {
+		_ = files.Close()
+		return err
 	}
-	warnOfOpenRoot(ctx, files, lake)
-	for _, folder := range append([]string{path.Clean(instance.Path("."))}, folders...) {
-		// A folder that is missing will be made in the nearest one that is not.
-		for ; folder != "." && !tried[folder]; folder = path.Dir(folder) {
-			if _, err := files.Stat(ctx, folder); !errors.Is(err, fs.ErrNotExist) {
-				break
-			}
+	lake.files = files
+	lake.instance = instance
+	return nil
+}
+
+// readRecord refuses what a start would: a damaged lake, and that of another database.
+func (k *checker) readRecord(ctx context.Context, lake *openedLake) error {
+	m, err := lake.service.Look(ctx)
+	if m == nil && err == nil {
+		// Look takes a damaged lake for a new one.
+		_, err = lake.instance.Latest(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	lake.manifest = cmp.Or(m, &manifest.Manifest{})
+	if !lake.manifest.IsNew() {
+		k.zone = lake.service.Calendar().Zone()
+	}
+	return nil
+}
+
+// probeNearest tries to write in a folder. One that is missing will be made in the nearest one that is not.
+func (k *checker) probeNearest(ctx context.Context, lake *openedLake, folder string) {
+	for ; folder != "." && !lake.probed[folder]; folder = path.Dir(folder) {
+		if _, err := lake.files.Stat(ctx, folder); !errors.Is(err, fs.ErrNotExist) {
+			break
 		}
-		if !tried[folder] {
-			tried[folder] = true
-			lake.failed(probe(ctx, files, folder), remedy)
-		}
 	}
-	holder, err := instance.Holder(ctx)
-	return !lake.failed(err, remedy) && holder != nil
+	if !lake.probed[folder] {
+		lake.probed[folder] = true
+		k.lake.failed(probe(ctx, lake.files, folder), k.lakeRemedy())
+	}
 }
 
 // warnOfOpenRoot is for a root of another user's. The service makes one of its own sticky.
@@ -64,7 +132,7 @@ func warnOfOpenRoot(ctx context.Context, files store.Store, lake *section) {
 	root, err := files.Stat(ctx, ".")
 	location := files.Locate(".")
 	if err == nil && root.LetsOthersReplace() && location.OwnerName(root.Owner) != location.User {
-		lake.warn("other users can write in "+location.String()+", and so can move _daybook away", "run "+location.ChmodCommand("+t"))
+		lake.note(warningLevel, "other users can write in "+location.String()+", and so can move _daybook away", "run "+location.ChmodCommand("+t"))
 	}
 }
 
@@ -98,18 +166,19 @@ func probeLocal(folder string) error {
 	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }
 
-func (s *Subject) checkHost(host *section, owned bool) {
-	c := s.Config
-	host.summary = "scratch in " + c.Scratch
-	host.failed(probeLocal(nearestLocal(c.Scratch)), "let this user write there (chown), or set `scratch` to another folder")
-	_, err := c.MaskKey.Read()
-	host.failed(err, "")
-	if c.HTTP == "" || owned {
+func (k *checker) checkHost(lakeIsOwned bool) {
+	c := k.Config
+	k.host.summary = "scratch in " + c.Scratch
+	k.host.failed(probeLocal(nearestLocal(c.Scratch)), "let this user write there (chown), or set `scratch` to another folder")
+	if maskKey, err := c.MaskKey.Read(); !k.host.failed(err, "") {
+		k.maskKey = &maskKey
+	}
+	if c.HTTP == "" || lakeIsOwned {
 		return
 	}
 	listener, err := net.Listen("tcp", c.HTTP)
 	if err != nil {
-		host.warn("`run` could not serve HTTP now: "+err.Error(), "set `http` to another address, or to \"\" for none")
+		k.host.note(warningLevel, "`run` could not serve HTTP now: "+err.Error(), "set `http` to another address, or to \"\" for none")
 		return
 	}
 	_ = listener.Close()

@@ -17,7 +17,8 @@ func atTheEndOfDay4(t *testing.T, flags ...string) *source {
 	return s
 }
 
-// expectRefusal checks that no command that follows the source starts, and that each says all the phrases.
+// expectRefusal checks that no command that follows the source starts, and that each says all the phrases, as
+// `check` does.
 func (l *lake) expectRefusal(t *testing.T, phrases ...string) {
 	t.Helper()
 	kept := []string{l.StateFolder() + "/checkpoints", l.StateFolder() + "/state", l.StateFolder() + "/receipts", l.Root + "/" + database}
@@ -26,6 +27,7 @@ func (l *lake) expectRefusal(t *testing.T, phrases ...string) {
 	for _, command := range []string{"sync", "run"} {
 		daybooktest.Mentions(t, l.Expect(t, 2, command).Stderr, phrases...)
 	}
+	daybooktest.Mentions(t, l.Expect(t, 2, "check").Stdout, phrases...)
 	expectUnchanged(t, before, kept...)
 	if !bytes.Equal(newest, read(t, l.StateFolder()+"/newest.json")) {
 		t.Error("newest.json has been written, so the release may not open the lake")
@@ -43,6 +45,9 @@ func TestNoNewDefaultChangesALakeUnasked(t *testing.T) {
 			l.pin(t, slices.DeleteFunc(slices.Clone(f.lines), func(other string) bool { return other == line })...)
 			l.expectRefusal(t, line)
 			l.pin(t, line)
+			checked := l.Run(t, "check").Stdout
+			daybooktest.Mentions(t, checked, "it will be upgraded")
+			daybooktest.Omits(t, checked, "other hashes", "changes its strategy", "will be missing")
 			l.closeDay(t, day4)
 			l.expectDay(t, s, day4)
 			l.expectLiveOutputs(t, s)
