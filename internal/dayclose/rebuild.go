@@ -134,27 +134,38 @@ func (t *Task) presume() {
 // RecordVersion1 gives the closed days of a lake of format version 1 the record that they lack, from the config with
 // which the lake is upgraded. Text columns keep the positions that they had on the last of those days.
 func (p Planner) RecordVersion1(m *manifest.Manifest) {
-	for _, cut := range m.Cuts {
+	for _, cut := range slices.Backward(m.Cuts) {
 		if !cut.Closed {
 			continue
 		}
-		var tasks []*Task
-		isRecorded := func(task *Task) bool {
-			return slices.ContainsFunc(cut.Outputs, func(output manifest.Output) bool { return output.Name == task.Name() })
+		tasks := p.presumed(m, cut)
+		for _, task := range tasks {
+			task.pinFields(m)
 		}
-		for _, task := range p.presumed(m, cut) {
-			if !isRecorded(task) {
-				tasks = append(tasks, task)
+		for _, output := range cut.Outputs {
+			if !output.Presumed {
+				tasks = slices.DeleteFunc(tasks, func(task *Task) bool { return task.Name() == output.Name })
 			}
 		}
 		p.newPlan(cut, tasks).Record(m)
-		for _, task := range tasks {
-			if task.Settings.IsText() {
-				task.Fields = &manifest.Fields{}
-				task.bindFields()
-				task.recordFields(m)
-			}
-		}
+	}
+}
+
+// pinFields ties a text partition of format version 1 to its output's fields, if its columns are where those say.
+// A column that is hidden later then leaves a gap in the rebuilt day. An output that has no fields gets this day's.
+func (t *Task) pinFields(m *manifest.Manifest) {
+	shares, _, err := t.present()
+	if err != nil || !t.Settings.IsText() {
+		return
+	}
+	published, err := shapeOf(nil, shares)
+	if err != nil {
+		return
+	}
+	fields := cmp.Or(m.Fields[t.fieldsKey()], published.fields(&manifest.Fields{}))
+	if pinned, err := shapeOf(fields, shares); err == nil && maps.EqualFunc(pinned.places, published.places, slices.Equal) {
+		t.Fields = fields
+		t.Output.Width = len(published.columns)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -128,4 +129,26 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 		daybooktest.Mentions(t, l.Expect(t, 2, command...).Stderr, "format version 99", "upgrade Daybook")
 	}
 	expectUnchanged(t, before, l.Root)
+}
+
+func TestAColumnThatIsHiddenLaterLeavesAGapInAnOldDay(t *testing.T) {
+	skipForTheRelease(t)
+	t.Parallel()
+	l := textLake.open(t, atTheEndOfDay4(t))
+	l.pin(t, l.lines...)
+	l.closeDay(t, day4)
+	columns := []string{"id", "name", "channel", "stock", "code", "shelf", "price", "listed"}
+	want := readText(t, l.Folder("products", day3), columns)
+	for _, row := range want.Rows {
+		row[slices.Index(columns, "stock")] = text(`\N`)
+	}
+
+	config := string(read(t, l.ConfigFile()))
+	l.ConfigureYAML(t, strings.ReplaceAll(string(read(t, l.file("daybook.yaml"))), "{match: products}", "{match: products, exclude_columns: [stock]}"))
+	if config == string(read(t, l.ConfigFile())) {
+		t.Fatal("the config hides nothing more")
+	}
+	l.Run(t, "sync")
+	l.Run(t, "rebuild", day3, "products")
+	oracle.Same(t, "the rebuilt day", want, readText(t, l.Folder("products", day3), columns))
 }
