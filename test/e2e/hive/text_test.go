@@ -38,6 +38,10 @@ func TestTextHasSqoopsSpellings(t *testing.T) {
 		if !kept && strings.HasSuffix(column, "tinyint(1) unsigned") {
 			want[i] = values[i]
 		}
+		// MariaDB keeps JSON as the text that it was given.
+		if s.server.Version == "mariadb" && strings.HasSuffix(column, " json") {
+			want[i] = strings.Trim(values[i], "'")
+		}
 	}
 	s.Run(t, "sync")
 	s.exec(fmt.Sprintf(insert, 2)) // this one comes through the log
