@@ -75,7 +75,7 @@ func (c *Conn) clocks() (calendar.Clocks, error) {
 		return nil, fault.Setupf("the server cannot convert times to its own time zone; set calendar.timezone")
 	}
 	for _, part := range changed {
-		clocks = append(clocks, calendar.Change{At: int64(number(part[0])) + 1, Offset: int(number(part[1]))})
+		clocks = append(clocks, calendar.Change{At: number(part[0]) + 1, Offset: int(number(part[1]))})
 	}
 	return clocks, nil
 }

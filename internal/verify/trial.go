@@ -61,7 +61,7 @@ func (c *trial) run(ctx context.Context) error {
 			}
 		}
 	}
-	return c.tally.drain(c.differences.add)
+	return c.tally.drain(c.add)
 }
 
 func (c *trial) eachOfTheirs(ctx context.Context, visit func(*theirRow) error) error {

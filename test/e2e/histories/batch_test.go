@@ -24,7 +24,7 @@ func dayName(day int) string { return fmt.Sprintf("2020-06-%02d", 14+day) }
 
 // replay runs histories, by database, side by side under one instance whose config matches databases by prefix.
 func replay(t *testing.T, server *mysqltest.Server, prefix string, days int, histories map[string]history) {
-	daybook := daybooktest.New(t, daybooktest.Local, server.URL(""))
+	daybook := newInstance(t, server, "")
 	daybook.ConfigureYAML(t, fmt.Sprintf(`tables:
   - {database: %[1]q, match: "*"}
   - {database: %[1]q, match: "*", also: true, as: "{table}.new", strategy: incremental}
@@ -41,14 +41,7 @@ func replay(t *testing.T, server *mysqltest.Server, prefix string, days int, his
 		for _, database := range databases {
 			stamped[database] = histories[database].play(t, day)
 		}
-		if result := daybook.Try(t, "sync", dayName(day)); result.Code != 0 {
-			t.Errorf("sync %s exited %d", dayName(day), result.Code)
-		}
-		for name, table := range daybook.Receipt(t, dayName(day)).Tables {
-			if !table.Exact {
-				t.Errorf("%s is inexact on %s", name, dayName(day))
-			}
-		}
+		closeExactDay(t, daybook, dayName(day))
 		for _, database := range databases {
 			before := states[database]
 			states[database] = map[string]*tableState{}
@@ -64,6 +57,34 @@ func replay(t *testing.T, server *mysqltest.Server, prefix string, days int, his
 	}
 	for _, database := range databases {
 		execute(t, server, "SET foreign_key_checks = 0; DROP DATABASE "+database+"; SET foreign_key_checks = 1")
+	}
+}
+
+// newInstance lands times in UTC, in which the tests ask MySQL for them.
+func newInstance(t *testing.T, server *mysqltest.Server, database string) *daybooktest.Daybook {
+	daybook := daybooktest.New(t, daybooktest.Local, server.URL(database))
+	daybook.ConfigureYAML(t, "calendar: {timezone: UTC}")
+	return daybook
+}
+
+// closeExactDay allows only the last day of a table to be inexact: one that needed a read, and was gone before it
+// could have one. Such a table has no full partition.
+func closeExactDay(t *testing.T, daybook *daybooktest.Daybook, day string) {
+	code := daybook.Try(t, "sync", day).Code
+	wantCode := 0
+	tables := daybook.Receipt(t, day).Tables
+	for name, table := range tables {
+		if table.Exact {
+			continue
+		}
+		wantCode = 3
+		_, stillExists := tables[strings.TrimSuffix(strings.TrimSuffix(name, ".new"), ".changed")]
+		if stillExists {
+			t.Errorf("%s is inexact on %s", name, day)
+		}
+	}
+	if code != wantCode {
+		t.Errorf("sync %s exited %d, want %d", day, code, wantCode)
 	}
 }
 

@@ -19,7 +19,7 @@ type scene struct {
 
 func newScene(t *testing.T, server *mysqltest.Server, script string) *scene {
 	s := &scene{T: t, server: server, database: server.NewDatabase(t)}
-	s.Daybook = daybooktest.New(t, daybooktest.Local, server.URL(s.database))
+	s.Daybook = newInstance(t, server, s.database)
 	s.do(script)
 	return s
 }

@@ -41,7 +41,7 @@ tables:
 	daybooktest.Mentions(t, s.Expect(t, 2, "hive-ddl", "nothing").Stderr, `"nothing"`)
 	daybooktest.Mentions(t, s.Expect(t, 2, "hive-ddl", "--day", "2020-07-01").Stderr, "is not closed")
 	s.ConfigureYAML(t, "lake: {format: text}")
-	daybooktest.Mentions(t, s.Expect(t, 3, "hive-ddl").Stderr, "another format", "daybook rebuild "+day2)
+	daybooktest.Mentions(t, s.Expect(t, 3, "hive-ddl").Stderr, "another format", "daybook rebuild --replace "+day2)
 	s.ConfigureYAML(t, `lake: {text: {delimiter: "||"}}`)
 	daybooktest.Mentions(t, s.Expect(t, 2, "hive-ddl").Stderr, "lake.text.delimiter")
 }

@@ -86,7 +86,7 @@ func TestShapedRowsEqualMySQLsAndNoSecretLands(t *testing.T) {
 	}
 
 	s.ConfigureYAML(t, "lake: {format: text, compression: lzo}")
-	s.Run(t, "rebuild", day2)
+	s.Run(t, "rebuild", "--replace", day2)
 	s.exec("SET sql_log_bin = 0; UPDATE logins SET visits = 9; INSERT INTO tokens VALUES ('SECRET-k', 4)")
 	printed := s.Expect(t, 3, "verify").Stdout + s.Run(t, "reread", "--all").Stdout + s.Run(t, "hive-ddl").Stdout + string(s.Status(t).JSON)
 	s.searchLake()

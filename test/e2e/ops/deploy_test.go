@@ -107,7 +107,7 @@ func TestMakeInstall(t *testing.T) {
 	tree, root := t.TempDir(), t.TempDir()
 	must(t, os.Mkdir(filepath.Join(tree, "bin"), 0o755))
 	must(t, os.Symlink(daybooktest.Binary(t), filepath.Join(tree, "bin/daybook")))
-	for _, name := range []string{"Makefile", "deploy", "docs"} {
+	for _, name := range []string{"Makefile", "README.md", "CHANGELOG.md", "deploy", "docs"} {
 		must(t, os.Symlink(filepath.Join(tools.Repository(), name), filepath.Join(tree, name)))
 	}
 	output(t, exec.Command("make", "-C", tree, "install", "DESTDIR="+root, "PREFIX=/opt/db"))

@@ -173,14 +173,27 @@ func (d *tableDay) marked() (rows []record) {
 }
 
 func (d *tableDay) changelog() (rows []record) {
-	for _, c := range d.changes {
+	for i, c := range d.changes {
 		r := c.after
 		if r == nil {
 			r = c.before
 		}
+		r = withLaterColumns(r, c.key, d.changes[i+1:])
 		rows = append(rows, r.with("_op", text(c.op())).with("_gtid", text(c.gtid)))
 	}
 	return rows
+}
+
+// withLaterColumns gives a row the values with which columns were added to it later in the day.
+func withLaterColumns(r record, key string, later []change) record {
+	for _, c := range later {
+		for column, value := range c.after {
+			if _, has := r[column]; !has && c.key == key {
+				r = r.with(column, value)
+			}
+		}
+	}
+	return r
 }
 
 // dated has the orders with a day column on the day.
