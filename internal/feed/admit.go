@@ -46,7 +46,7 @@ func (f *Feed) admit(m *manifest.Manifest) error {
 // admitLane fits a lane to the checkpoint. It reports false where the lane must wait for a later one.
 func (f *Feed) admitLane(l *lane, t *manifest.Table, route *router.Route, tail *stretch) bool {
 	l.barred = ""
-	if l.History != t.History.ID && l.isOfAnotherSource(f.m.Position) {
+	if l.History != t.History.ID && l.isOfAnotherSource(f.m) {
 		l.barred = fmt.Sprintf("%s: the output has this table from another lake and another server, under the same `name`: "+
 			"give this instance a `name` of its own, and other topics and indexes if that instance is still in use", t.Name)
 		return true

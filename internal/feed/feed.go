@@ -318,7 +318,10 @@ func (f *Feed) commit(ctx context.Context) error {
 		if !l.dirty && (l.Seq == l.saved || l.lastChange <= l.saved) {
 			continue
 		}
-		l.Format, l.Epoch = positionFormat, f.options.Epoch
+		l.Format = positionFormat
+		l.Epoch = f.options.Epoch
+		l.Lake = f.m.Lake
+		l.Address = addressOf(f.m)
 		text, err := json.Marshal(&l.position)
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"daybook/internal/gtid"
+	"daybook/internal/manifest"
 )
 
 // position is how far one output of one table has been delivered. The output stores it, as JSON.
@@ -12,6 +13,9 @@ type position struct {
 	Format int `json:"format"`
 	// Epoch is that of the owner that wrote it.
 	Epoch int64 `json:"epoch"`
+	// Lake is that owner's lake, and Address where its source was. The first release stored neither.
+	Lake    string `json:"lake,omitempty"`
+	Address string `json:"address,omitempty"`
 	// History is the ID of the history that Seq counts in.
 	History string `json:"history"`
 	// Seq is the number up to which every change has been delivered, or of the state that gives the first rows.
@@ -82,9 +86,23 @@ func (p *position) extend(to gtid.Position, lineage int) {
 	p.Lineage = delivered.Lineage
 }
 
-// isOfAnotherSource reports whether the position was reached on another server, of which the given position's
-// server is not known to be a copy.
-func (p *position) isOfAnotherSource(at gtid.Position) bool {
-	isCopy := !p.Through.Set.IsEmpty() && at.Set.Contains(p.Through.Set)
-	return p.Through.Server != "" && p.Through.Server != at.Server && !isCopy
+// isOfAnotherSource reports whether another lake stored the position, from a server of which a manifest's is not
+// known to be a copy.
+func (p *position) isOfAnotherSource(m *manifest.Manifest) bool {
+	if p.Lake != "" && p.Lake == m.Lake {
+		return false
+	}
+	// Unrelated MariaDB servers often have the same server_id and the same GTIDs, so only their addresses differ.
+	if m.Position.Set.IsMariaDB() && p.Address != "" && p.Address != addressOf(m) {
+		return true
+	}
+	isCopy := !p.Through.Set.IsEmpty() && m.Position.Set.Contains(p.Through.Set)
+	return p.Through.Server != "" && p.Through.Server != m.Position.Server && !isCopy
+}
+
+func addressOf(m *manifest.Manifest) string {
+	if m.Settings == nil {
+		return ""
+	}
+	return m.Settings.Source
 }

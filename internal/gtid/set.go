@@ -169,3 +169,8 @@ func (s Set) Clone() Set {
 	}
 	return Set{members}
 }
+
+// IsMariaDB reports whether the set has transactions of MariaDB.
+func (s Set) IsMariaDB() bool {
+	return slices.ContainsFunc(s.members, func(m member) bool { return m.mariaDB })
+}

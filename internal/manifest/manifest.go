@@ -19,6 +19,8 @@ const Version = 2
 
 // Manifest is all that Daybook knows at one position between two transactions.
 type Manifest struct {
+	// Lake tells this lake from any other. It is empty until a lake of format version 1 has had its next start.
+	Lake     string        `json:"lake,omitempty"`
 	Position gtid.Position `json:"position"`
 	// Log is what else is known of the log up to Position.
 	Log Log `json:"log,omitzero"`

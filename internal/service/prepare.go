@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"time"
 
@@ -19,6 +20,9 @@ import (
 func (t *tenure) prepare(ctx context.Context, m *manifest.Manifest, use sourceUse) error {
 	if err := t.useRecord(m); err != nil || use == withoutSource {
 		return err
+	}
+	if m.Lake == "" {
+		m.Lake = rand.Text()
 	}
 	if m.IsNew() {
 		return t.takeServersZone(ctx, use)

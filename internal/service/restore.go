@@ -125,6 +125,7 @@ func (t *tenure) restore(ctx context.Context, id int64) error {
 // keepLasting gives a restored manifest what holds beyond its position: what has been published, and what is hidden.
 func keepLasting(m, newest *manifest.Manifest) {
 	m.Seq = max(m.Seq, newest.Seq)
+	m.Lake = newest.Lake
 	m.Fields = newest.Fields
 	m.Shown = newest.Shown
 	m.MarkShownStale()

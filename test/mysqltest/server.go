@@ -115,11 +115,15 @@ func (s *Server) create() (err error) {
 	if err != nil {
 		return err
 	}
+	grants := "SELECT, LOCK TABLES, REPLICATION SLAVE, REPLICATION CLIENT"
+	if s.program.MariaDB {
+		grants += ", SLAVE MONITOR"
+	}
 	// Unlogged, so that a replica can have the same account.
 	_, err = s.DB.Exec(fmt.Sprintf(`SET sql_log_bin = 0;
 		CREATE USER %[1]s@'%%' IDENTIFIED BY '%[2]s';
-		GRANT SELECT, LOCK TABLES, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %[1]s@'%%';
-		SET sql_log_bin = 1`, User, Password))
+		GRANT %[3]s ON *.* TO %[1]s@'%%';
+		SET sql_log_bin = 1`, User, Password, grants))
 	return err
 }
 

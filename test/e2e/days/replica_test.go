@@ -75,7 +75,8 @@ func TestReplicas(t *testing.T) {
 		// MySQL 5.7 needs these for a second channel.
 		c.last = c.middle.StartReplica(t, "--loose-master-info-repository=TABLE", "--loose-relay-log-info-repository=TABLE")
 		if version == "mariadb" {
-			c.last.Exec(t, "", "SET sql_log_bin = 0; GRANT SLAVE MONITOR ON *.* TO "+mysqltest.User)
+			// Daybook must also cope with a replica whose lag it may not see.
+			c.middle.Exec(t, "", "SET sql_log_bin = 0; REVOKE SLAVE MONITOR ON *.* FROM "+mysqltest.User)
 		}
 		t.Run("lagging", c.testLagging)
 		t.Run("behind in turn", c.testBehindInTurn)

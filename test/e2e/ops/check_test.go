@@ -215,7 +215,11 @@ func TestCheckPutsWhatMattersAboveRepeatedWarnings(t *testing.T) {
 	s.ConfigureYAML(t, `
 calendar: {close: clock}
 tables: [{match: orders, strategy: changed, day_columns: [placed]}, {match: "*"}]`)
-	daybooktest.Mentions(t, s.checked(t), "each of these 3 tables has no key", "\n         a, b, c\n", "with TLS", "1 warning.")
+	connection := "with TLS"
+	if s.server.Version == "mariadb" {
+		connection = "without TLS" // It makes itself no certificate before 11.4.
+	}
+	daybooktest.Mentions(t, s.checked(t), "each of these 3 tables has no key", "\n         a, b, c\n", connection, "1 warning.")
 
 	s.Configure(t, config{"calendar": config{"grace": "0s"}, "scratch": "daybook.yaml/scratch"})
 	printed := s.Expect(t, 2, "check").Stdout

@@ -100,9 +100,15 @@ func TestStatusTellsOfAPurgedBinlogUntilItIsMended(t *testing.T) {
 	// The server keeps a file until it notices that the file's last reader has gone.
 	daybooktest.Await(t, "the binlog to be purged", func() bool {
 		server.Exec(t, database, "PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY")
-		var purged bool
-		must(t, server.DB.QueryRow("SELECT @@gtid_purged = @@global.gtid_executed").Scan(&purged))
-		return purged
+		files, err := server.DB.Query("SHOW BINARY LOGS")
+		must(t, err)
+		defer func() { _ = files.Close() }()
+		count := 0
+		for files.Next() {
+			count++
+		}
+		must(t, files.Err())
+		return count == 1
 	})
 
 	d.Expect(t, 2, "run")
