@@ -92,6 +92,9 @@ func (f fixture) testLock(t *testing.T) {
 func (f fixture) testReplica(t *testing.T) {
 	m := f.mysql.StartReplica(t, "--log-slave-updates=OFF", "--read-only")
 	m.CatchUp(t, f.mysql)
+	if f.Info.MariaDB {
+		m.Exec(t, "", "SET sql_log_bin = 0; REVOKE SLAVE MONITOR ON *.* FROM "+mysqltest.User)
+	}
 	replica := fixture{m, open(t, m, mysqltest.User)}
 	lagging := func() bool {
 		head, err := replica.Head(t.Context())
