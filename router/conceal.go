@@ -181,7 +181,7 @@ func (c *concealer) treatmentOf(column *row.Column) treatment {
 	}
 	names := c.names[p.id]
 	present := names[len(names)-1:]
-	isTracked := c.table.Source != nil && slices.ContainsFunc(c.table.Source.Columns, func(tracked row.Column) bool { return tracked.ID == p.id })
+	isTracked := c.table.Source != nil && row.FindID(c.table.Source.Columns, p.id) >= 0
 	if isTracked && c.catalog != nil && row.Find(c.catalog.Columns, present[0]) < 0 {
 		present = slices.Concat(present, c.unknown)
 	}
@@ -255,7 +255,7 @@ func (w *Rewrite) add(column row.Column, how maker) {
 func (c *concealer) widest(version int, column row.Column) row.Column {
 	for later := version + 1; later <= c.history.Schema; later++ {
 		columns := c.history.Schemas[later].Columns
-		i := slices.IndexFunc(columns, func(other row.Column) bool { return other.ID == column.ID })
+		i := row.FindID(columns, column.ID)
 		if i < 0 || !reflect.DeepEqual(column.Type, columns[i].Type) && !row.Widens(&column.Type, &columns[i].Type) {
 			break
 		}

@@ -245,7 +245,7 @@ func (p *Plan) add(column row.Column, how maker) int {
 // store gives the place of a source column's own values, which it adds as unpublished where they are absent.
 func (p *Plan) store(source int) int {
 	column := p.table.Columns[source]
-	if i := slices.IndexFunc(p.Schema.Columns, func(c row.Column) bool { return c.ID == column.ID }); i >= 0 {
+	if i := row.FindID(p.Schema.Columns, column.ID); i >= 0 {
 		return i
 	}
 	column.Invisible = true

@@ -63,6 +63,15 @@ type Stream struct {
 	Shard int
 }
 
+// NewStream makes a stream. shardColumn names the column that tells merged shards apart, or is "".
+func NewStream(source row.TableName, name string, schema *row.Schema, shardColumn string) *Stream {
+	stream := &Stream{Source: source, Name: name, Schema: schema, Shard: -1}
+	if shardColumn != "" {
+		stream.Shard = row.Find(schema.Columns, shardColumn)
+	}
+	return stream
+}
+
 // Action says what an event is.
 type Action uint8
 

@@ -75,7 +75,7 @@ func (c *Capture) followColumnRenames(parent *table, next *row.Table) {
 	renamed := map[string]string{}
 	if next != nil && parent.Source != nil {
 		for _, column := range next.Columns {
-			old := slices.IndexFunc(parent.Source.Columns, func(old row.Column) bool { return old.ID == column.ID })
+			old := row.FindID(parent.Source.Columns, column.ID)
 			if old >= 0 && parent.Source.Columns[old].Name != column.Name {
 				renamed[strings.ToLower(parent.Source.Columns[old].Name)] = column.Name
 			}

@@ -49,10 +49,7 @@ type lane struct {
 
 func (l *lane) streamOf(schema *row.Schema) *writers.Stream {
 	if l.stream == nil || l.stream.Schema != schema {
-		l.stream = &writers.Stream{Source: l.table, Name: l.name, Schema: schema, Shard: -1}
-		if l.shardColumn != "" {
-			l.stream.Shard = row.Find(schema.Columns, l.shardColumn)
-		}
+		l.stream = writers.NewStream(l.table, l.name, schema, l.shardColumn)
 	}
 	return l.stream
 }

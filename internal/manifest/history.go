@@ -49,7 +49,7 @@ func (h *History) RefillsIn(after, through int64) []Refill {
 // reader has of old rows: they have a default, or take the name of a column that had values.
 func (h *History) Refilled(earlier int, next *row.Schema) (ids []int) {
 	for _, column := range next.Columns {
-		isOld := slices.ContainsFunc(h.Schemas[earlier].Columns, func(old row.Column) bool { return old.ID == column.ID })
+		isOld := row.FindID(h.Schemas[earlier].Columns, column.ID) >= 0
 		if isOld || column.Invisible {
 			continue
 		}

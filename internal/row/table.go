@@ -87,6 +87,11 @@ func Find(columns []Column, name string) int {
 	return slices.IndexFunc(columns, func(c Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
+// FindID gives the position of the column with an ID, or -1.
+func FindID(columns []Column, id int) int {
+	return slices.IndexFunc(columns, func(c Column) bool { return c.ID == id })
+}
+
 // Key gives the positions of the columns that identify a row: the primary key, or else the narrowest unique
 // index on NOT NULL columns. It is nil where the table has neither, and does not depend on the indexes' order.
 func (t *Table) Key() []int {

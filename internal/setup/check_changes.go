@@ -92,7 +92,7 @@ func (k *checker) tellConcealed(r *rehearsal) {
 		var names []string
 		for _, rewrite := range concealment.Rewrites {
 			for _, column := range rewrite.From.Columns {
-				if !hasID(rewrite.To, column.ID) {
+				if row.FindID(rewrite.To.Columns, column.ID) < 0 {
 					names = append(names, column.Name)
 				}
 			}
@@ -104,10 +104,6 @@ func (k *checker) tellConcealed(r *rehearsal) {
 		k.change(t.Name, "will have the values of "+series(slices.Compact(names))+" taken out of its state for good, and earlier checkpoints are dropped",
 			"published days keep those values; run `daybook rebuild DAY` for each that must lose them")
 	}
-}
-
-func hasID(schema *row.Schema, id int) bool {
-	return slices.ContainsFunc(schema.Columns, func(column row.Column) bool { return column.ID == id })
 }
 
 func (k *checker) tellRereads(r *rehearsal) {
@@ -198,7 +194,7 @@ func (k *checker) tellHashes(table *capturedTable) {
 	stored := table.tracked.History.Newest()
 	var hashed []string
 	for _, column := range table.plan.Schema.Columns {
-		if router.MaskOf(&column) == "hash" && hasID(stored, column.ID) {
+		if router.MaskOf(&column) == "hash" && row.FindID(stored.Columns, column.ID) >= 0 {
 			hashed = append(hashed, column.Name)
 		}
 	}

@@ -169,10 +169,7 @@ func (r *rehearsal) streams() map[string][]*writers.Stream {
 			continue
 		}
 		for _, output := range table.route.Outputs {
-			stream := &writers.Stream{Source: table.name, Name: output.Name, Schema: table.plan.Schema, Shard: -1}
-			if column := table.route.SourceColumn(); column != "" {
-				stream.Shard = row.Find(table.plan.Schema.Columns, column)
-			}
+			stream := writers.NewStream(table.name, output.Name, table.plan.Schema, table.route.SourceColumn())
 			if output.Kafka {
 				streams["kafka"] = append(streams["kafka"], stream)
 			}

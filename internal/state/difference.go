@@ -78,7 +78,7 @@ func SchemaAt(history *manifest.History, seq int64) *row.Schema {
 func sharedIdentity(old, next *row.Schema) []int {
 	inBoth := func(ids []int) (positions []int) {
 		for _, id := range ids {
-			if i := findID(next.Columns, id); i >= 0 && findID(old.Columns, id) >= 0 {
+			if i := row.FindID(next.Columns, id); i >= 0 && row.FindID(old.Columns, id) >= 0 {
 				positions = append(positions, i)
 			}
 		}

@@ -182,7 +182,7 @@ func Follows(old, next *row.Schema, oldColumns int) bool {
 	}
 	for i := range next.Columns {
 		column := &next.Columns[i]
-		if j := findID(old.Columns, column.ID); j >= 0 {
+		if j := row.FindID(old.Columns, column.ID); j >= 0 {
 			if from := &old.Columns[j].Type; !reflect.DeepEqual(from, &column.Type) && !row.Widens(from, &column.Type) {
 				return false
 			}
@@ -200,8 +200,4 @@ func keyIDs(schema *row.Schema) []int {
 	}
 	slices.Sort(ids)
 	return ids
-}
-
-func findID(columns []row.Column, id int) int {
-	return slices.IndexFunc(columns, func(c row.Column) bool { return c.ID == id })
 }

@@ -50,7 +50,7 @@ func (d *decoder) decode(g *group, keep bitmap) error {
 
 func (d *decoder) decodeColumn(g *group, i int) error {
 	want, values := &d.columns[i], &d.stored[i]
-	if position := findID(g.columns, want.ID); position < 0 {
+	if position := row.FindID(g.columns, want.ID); position < 0 {
 		values.Reset(&want.Type)
 		values.AppendConstant(&want.Type, want.Fill, len(d.ordinals))
 	} else {

@@ -75,7 +75,7 @@ func (s *selection) keepWithin(ctx context.Context, windows []Window, inside *se
 }
 
 func (g *group) rulesOut(column *row.Column, window Window) bool {
-	position := findID(g.columns, column.ID)
+	position := row.FindID(g.columns, column.ID)
 	if position < 0 || g.columns[position].Type.Kind != column.Type.Kind {
 		return false
 	}
