@@ -1,6 +1,7 @@
 package mysqltest
 
 import (
+	"database/sql"
 	"fmt"
 	"net"
 	"slices"
@@ -75,6 +76,35 @@ func (s *Server) CatchUp(t testing.TB, source *Server) {
 	if timedOut != 0 {
 		t.Fatalf("the replica did not reach %s within %v", set, patience)
 	}
+}
+
+// IsLevel reports whether each channel of a MySQL replica shows as applied all that it has fetched.
+func (s *Server) IsLevel(t testing.TB) bool {
+	t.Helper()
+	query := "SHOW REPLICA STATUS"
+	if s.Version == "5.7" {
+		query = "SHOW SLAVE STATUS"
+	}
+	channels, err := s.DB.Query(query)
+	must(t, err)
+	defer func() { _ = channels.Close() }()
+	names, err := channels.Columns()
+	must(t, err)
+	for channels.Next() {
+		status := map[string]*sql.NullString{}
+		var targets []any
+		for _, name := range names {
+			value := new(sql.NullString)
+			status[strings.ReplaceAll(name, "Master", "Source")] = value
+			targets = append(targets, value)
+		}
+		must(t, channels.Scan(targets...))
+		if *status["Relay_Source_Log_File"] != *status["Source_Log_File"] || *status["Exec_Source_Log_Pos"] != *status["Read_Source_Log_Pos"] {
+			return false
+		}
+	}
+	must(t, channels.Err())
+	return true
 }
 
 // Replicate runs statements given in the wording of 5.7, which 8.4 no longer accepts.

@@ -45,8 +45,14 @@ func (s pastSite) instant(text string) time.Time {
 // syncAt runs sync while the server's clock stands at a time. The server skips init_connect for root.
 func (s pastSite) syncAt(now string) {
 	s.t.Helper()
-	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d';", s.instant(now).Unix()))
+	s.setClock(now)
 	s.Run(s.t, "sync")
+}
+
+// setClock stops the clock of the sessions that Daybook opens from now on.
+func (s pastSite) setClock(now string) {
+	s.t.Helper()
+	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d';", s.instant(now).Unix()))
 }
 
 // insertAt commits a row with the stamp of a time. Its dt is the wall clock as it is written there.

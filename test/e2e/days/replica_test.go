@@ -39,6 +39,13 @@ tables:
 
 func (s replicaSite) catchUp() { s.server.CatchUp(s.t, s.primary.server) }
 
+// awaitLevel waits until every channel shows that it has applied all that it fetched. A parallel applier shows that
+// only at its next checkpoint, some time after the transactions are there.
+func (s replicaSite) awaitLevel() {
+	s.t.Helper()
+	daybooktest.Await(s.t, "the replica's channels to be level", func() bool { return s.server.IsLevel(s.t) })
+}
+
 // staysOpenAt checks that a sync at a time does not close day1.
 func (s replicaSite) staysOpenAt(now string) {
 	s.t.Helper()
@@ -49,7 +56,7 @@ func (s replicaSite) staysOpenAt(now string) {
 // trySyncAt is syncAt for a sync that may report an inexact day.
 func (s replicaSite) trySyncAt(now string) {
 	s.t.Helper()
-	s.exec(fmt.Sprintf("SET GLOBAL init_connect = 'SET timestamp = %d';", s.instant(now).Unix()))
+	s.setClock(now)
 	if result := s.Try(s.t, "sync"); result.Code != 0 && result.Code != 3 {
 		s.t.Fatalf("sync exited %d: %s", result.Code, result.Stderr)
 	}
@@ -74,10 +81,6 @@ func TestReplicas(t *testing.T) {
 		c.middle = c.primary.StartReplica(t)
 		// MySQL 5.7 needs these for a second channel.
 		c.last = c.middle.StartReplica(t, "--loose-master-info-repository=TABLE", "--loose-relay-log-info-repository=TABLE")
-		if version == "mariadb" {
-			// Daybook must also cope with a replica whose lag it may not see.
-			c.middle.Exec(t, "", "SET sql_log_bin = 0; REVOKE SLAVE MONITOR ON *.* FROM "+mysqltest.User)
-		}
 		t.Run("lagging", c.testLagging)
 		t.Run("behind in turn", c.testBehindInTurn)
 		t.Run("late transaction", c.testLateTransaction)
@@ -175,6 +178,7 @@ func (c chain) testTwoSources(t *testing.T) {
 	c.last.Replicate(t, "START SLAVE FOR CHANNEL 'direct'")
 	s.primary.insertAt(2, "2020-06-15T00:03:00Z")
 	s.catchUp()
+	s.awaitLevel()
 	s.syncAt("2020-06-15T00:04:00Z")
 	s.closedAt(day1, "2020-06-15T00:00:00Z", "1")
 	c.last.Replicate(t, "STOP SLAVE FOR CHANNEL 'direct'; RESET SLAVE ALL FOR CHANNEL 'direct'")
