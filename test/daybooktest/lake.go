@@ -121,3 +121,19 @@ func (d *Daybook) Status(t testing.TB) Status {
 	}
 	return status
 }
+
+// Contents gives the content of every file below some folders, by its location.
+func Contents(t testing.TB, folders ...string) map[string]string {
+	t.Helper()
+	contents := map[string]string{}
+	for _, folder := range folders {
+		files, err := lakefs.Files(folder)
+		must(t, err)
+		for _, file := range files {
+			content, err := lakefs.ReadFile(file)
+			must(t, err)
+			contents[file] = string(content)
+		}
+	}
+	return contents
+}

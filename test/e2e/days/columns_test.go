@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"daybook/test/daybooktest"
 )
 
 // textHolds compares a plain text partition with its lines.
@@ -39,7 +41,7 @@ tables: [{match: t}, {match: t, also: true, as: marked, deletes: mark}]`)
 		s.textHolds("t", days[i], step.plain)
 		s.textHolds("marked", days[i], step.marked)
 	}
-	s.rebuildsAlike(contentsOf(t, s.Root+"/"+s.database), days...)
+	s.rebuildsAlike(daybooktest.Contents(t, s.Root+"/"+s.database), days...)
 
 	const day5 = "2020-06-18"
 	s.ConfigureYAML(t, "tables: [{match: t, columns: [e, b, id], mask: {b: redact}}, {match: t, also: true, as: marked}]")

@@ -23,7 +23,7 @@ const hidingUsers = `tables: [{match: users, exclude_columns: [passwd], mask: {p
 // secretsIn lists the files below a folder whose bytes or Parquet values have a hidden value.
 func secretsIn(t *testing.T, folder string) (files []string) {
 	t.Helper()
-	for file, content := range contentsOf(t, folder) {
+	for file, content := range daybooktest.Contents(t, folder) {
 		if strings.HasSuffix(file, ".parquet") {
 			table, err := oracle.ReadFile(file)
 			must(t, err)
@@ -180,7 +180,7 @@ tables:
 	s.Run(t, "sync", day4)
 	s.holds("cards", day4, "*** 4")
 	s.hasNoSecretsIn(s.Root)
-	for file, content := range contentsOf(t, s.Root) {
+	for file, content := range daybooktest.Contents(t, s.Root) {
 		if strings.Contains(content, maskKey) {
 			t.Errorf("%s has the mask key", file)
 		}

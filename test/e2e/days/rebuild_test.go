@@ -3,8 +3,6 @@ package days_test
 import (
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,21 +10,6 @@ import (
 	"daybook/test/daybooktest"
 	"daybook/test/lakefs"
 )
-
-// contentsOf gives the content of every file below a folder, by its path.
-func contentsOf(t *testing.T, folder string) map[string]string {
-	t.Helper()
-	contents := map[string]string{}
-	must(t, filepath.WalkDir(folder, func(file string, entry os.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := os.ReadFile(file)
-		contents[file] = string(content)
-		return err
-	}))
-	return contents
-}
 
 // rebuildsAlike deletes the database's partitions, and compares those of the rebuilt days with what they held.
 func (s *site) rebuildsAlike(closed map[string]string, days ...string) {
@@ -36,7 +19,7 @@ func (s *site) rebuildsAlike(closed map[string]string, days ...string) {
 	for _, day := range days {
 		s.Run(s.t, "rebuild", day)
 	}
-	if rebuilt := contentsOf(s.t, folder); !maps.Equal(rebuilt, closed) {
+	if rebuilt := daybooktest.Contents(s.t, folder); !maps.Equal(rebuilt, closed) {
 		s.t.Errorf("the days were closed as %q, and rebuilt as %q", closed, rebuilt)
 	}
 }
@@ -55,7 +38,7 @@ tables:
 	s.Run(t, "sync", day1)
 	s.exec("UPDATE t SET v = 'b' WHERE id = 2; DELETE FROM t WHERE id = 1; INSERT t VALUES (4, 'd', '2020-06-15 01:00:00');")
 	s.Run(t, "sync", day2)
-	closed := contentsOf(t, s.Root+"/"+s.database)
+	closed := daybooktest.Contents(t, s.Root+"/"+s.database)
 
 	s.exec("ALTER TABLE t ADD w INT DEFAULT 1 FIRST; DROP TABLE shard_2;")
 	s.ConfigureYAML(t, `

@@ -153,7 +153,7 @@ func (l *lake) expectReplayFromDay2(t *testing.T, s *source) {
 		}
 	}
 	third := l.publishedDay(t, day3)
-	partitions := filesUnder(t, l.Root+"/"+database)
+	partitions := daybooktest.Contents(t, l.Root+"/"+database)
 	l.Run(t, "restore", strconv.Itoa(id))
 	l.Run(t, "sync")
 	expectUnchanged(t, partitions, l.Root+"/"+database)

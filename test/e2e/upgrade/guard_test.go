@@ -22,7 +22,7 @@ func atTheEndOfDay4(t *testing.T, flags ...string) *source {
 func (l *lake) expectRefusal(t *testing.T, phrases ...string) {
 	t.Helper()
 	kept := []string{l.StateFolder() + "/checkpoints", l.StateFolder() + "/state", l.StateFolder() + "/receipts", l.Root + "/" + database}
-	before := filesUnder(t, kept...)
+	before := daybooktest.Contents(t, kept...)
 	newest := read(t, l.StateFolder()+"/newest.json")
 	for _, command := range []string{"sync", "run"} {
 		daybooktest.Mentions(t, l.Expect(t, 2, command).Stderr, phrases...)

@@ -231,24 +231,10 @@ func readText(t *testing.T, folder string, columns []string) oracle.Table {
 	return result
 }
 
-// filesUnder gives the content of each file in some folders.
-func filesUnder(t *testing.T, folders ...string) map[string]string {
-	t.Helper()
-	contents := map[string]string{}
-	for _, folder := range folders {
-		files, err := lakefs.Files(folder)
-		must(t, err)
-		for _, file := range files {
-			contents[file] = string(read(t, file))
-		}
-	}
-	return contents
-}
-
-// expectUnchanged compares the folders with what filesUnder gave for them.
+// expectUnchanged compares the folders with what daybooktest.Contents gave for them.
 func expectUnchanged(t *testing.T, before map[string]string, folders ...string) {
 	t.Helper()
-	after := filesUnder(t, folders...)
+	after := daybooktest.Contents(t, folders...)
 	for file, content := range after {
 		earlier, existed := before[file]
 		if !existed || earlier != content {

@@ -70,7 +70,7 @@ func TestOldDaysAreRebuiltBeforeTheFirstStart(t *testing.T) {
 func TestALakeIsDescribedBeforeTheFirstStart(t *testing.T) {
 	t.Parallel()
 	l := textLake.openAlone(t)
-	before := filesUnder(t, l.Root)
+	before := daybooktest.Contents(t, l.Root)
 	status := l.Status(t)
 	if status.LastClosedDay != day3 || status.Running {
 		t.Errorf("status exits %d with %s", status.Code, status.JSON)
@@ -106,7 +106,7 @@ func TestAnOldDayIsNotRebuiltOverTheFilesOfOthers(t *testing.T) {
 	added, replaced := l.Folder("cards", day3), l.Folder("visits", day3)
 	must(t, os.WriteFile(added+"/000000_0", []byte("from Hive\n"), 0o644))
 	must(t, os.WriteFile(replaced+"/part-00000", []byte("from Sqoop\n"), 0o644))
-	before := filesUnder(t, added, replaced)
+	before := daybooktest.Contents(t, added, replaced)
 	daybooktest.Mentions(t, l.Expect(t, 3, "rebuild", day3).Stderr, added, replaced, "--replace")
 	expectUnchanged(t, before, added, replaced)
 
@@ -124,7 +124,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 		must(t, os.WriteFile(file, bytes.Replace(read(t, file), []byte(`"version":1,`), []byte(`"version":99,`), 1), 0o644))
 	}
 	id := strings.TrimLeft(strings.TrimSuffix(filepath.Base(newest), ".json"), "0")
-	before := filesUnder(t, l.Root)
+	before := daybooktest.Contents(t, l.Root)
 	for _, command := range [][]string{{"run"}, {"sync"}, {"rebuild", day2}, {"restore", id}, {"status"}, {"checkpoints"}} {
 		daybooktest.Mentions(t, l.Expect(t, 2, command...).Stderr, "format version 99", "upgrade Daybook")
 	}
