@@ -8,7 +8,6 @@ import (
 	"github.com/go-mysql-org/go-mysql/replication"
 
 	"daybook/binlog/internal/image"
-	"daybook/binlog/internal/wire"
 	"daybook/internal/row"
 	"daybook/internal/source"
 )
@@ -50,7 +49,6 @@ const (
 type Decoder struct {
 	info    source.Info
 	dialect image.Dialect
-	parser  *replication.BinlogParser
 	images  image.Decoder
 	maps    map[uint64]*mappedTable
 	rows    Rows
@@ -58,10 +56,6 @@ type Decoder struct {
 	// These belong to the transaction being decoded.
 	serial  uint64
 	handler Handler
-	// These belong to the rows event being decoded.
-	layout rowsLayout
-	undone bool
-	result error
 }
 
 // mappedTable is a parsed table map, and the outcome of its latest check.
@@ -76,26 +70,7 @@ type mappedTable struct {
 
 // NewDecoder makes a decoder for the log of a server.
 func NewDecoder(info source.Info) *Decoder {
-	d := &Decoder{info: info, dialect: image.Dialect{MariaDB: info.MariaDB, Version: info.Version},
-		parser: replication.NewBinlogParser(), maps: map[uint64]*mappedTable{}}
-	d.parser.SetRowsEventDecodeFunc(func(_ *replication.RowsEvent, body []byte) error {
-		d.result = d.decodeRows(body)
-		return nil // the parser would put the event's values in the message of an error
-	})
-	if _, err := d.parser.Parse(plainFormat()); err != nil {
-		panic(err) // it is a constant
-	}
-	return d
-}
-
-// plainFormat describes events as a Transaction holds them: without checksums.
-func plainFormat() event {
-	const versionBytes, stampBytes = 50, 4
-	body := append([]byte{4, 0}, "5.7.0"...)
-	body = append(body, make([]byte, versionBytes-len("5.7.0")+stampBytes)...)
-	body = append(body, headerBytes)
-	body = append(body, bytes.Repeat([]byte{tableIDBytes + 2}, 255)...)
-	return newEvent(replication.FORMAT_DESCRIPTION_EVENT, append(body, make([]byte, 1+checksumBytes)...))
+	return &Decoder{info: info, dialect: image.Dialect{MariaDB: info.MariaDB, Version: info.Version}, maps: map[uint64]*mappedTable{}}
 }
 
 // Decode hands a transaction's contents to a handler, and stops at its first error. It may be repeated.
@@ -104,18 +79,16 @@ func (d *Decoder) Decode(t *Transaction, handler Handler) error {
 		clear(d.maps)
 	}
 	d.serial++
-	d.handler, d.dialect.Collations, d.dialect.JSON = handler, t.traits.collations, t.traits.json
+	d.handler = handler
+	d.dialect.Collations = t.traits.collations
+	d.dialect.JSON = t.traits.json
 	return t.walk(d.decodeEvent)
 }
 
 func (d *Decoder) decodeEvent(e event, undone bool) error {
 	switch kind := e.kind(); {
 	case rowsLayouts[kind].op != 0:
-		d.layout, d.undone = rowsLayouts[kind], undone
-		if _, err := d.parser.Parse(e); err != nil {
-			return err
-		}
-		return d.result
+		return d.decodeRows(e, undone)
 	case kind == replication.TABLE_MAP_EVENT:
 		if d.mapTable(e) == nil {
 			return nil
@@ -149,13 +122,14 @@ func (d *Decoder) mapTable(e event) error {
 	return nil
 }
 
-// decodeRows reads the event's header too. The library's own needs its own table maps, which it parses anew for
-// every statement, and misreads for multi-valued indexes and compressed columns.
-func (d *Decoder) decodeRows(body []byte) error {
+// decodeRows does not use go-mysql's parser. That makes a Go value of every cell, parses a table map anew for every
+// statement, and misreads those of multi-valued indexes and compressed columns.
+func (d *Decoder) decodeRows(e event, undone bool) error {
 	const noForeignKeyChecks, noTable = 2, 1<<(8*tableIDBytes) - 1
-	in := wire.Cursor{Rest: body}
+	layout := rowsLayouts[e.kind()]
+	in := e.body()
 	id, flags := in.Uint(tableIDBytes), in.Uint(2)
-	if d.layout.extraData {
+	if layout.extraData {
 		in.Bytes(in.Int(2) - 2)
 	}
 	table := d.maps[id]
@@ -166,14 +140,19 @@ func (d *Decoder) decodeRows(body []byte) error {
 		return d.reportIncident()
 	}
 	definition := d.handler.Table(table.Name)
-	if d.undone && (definition == nil || rollsBack(definition)) {
+	if undone && (definition == nil || rollsBack(definition)) {
 		return nil
 	}
-	d.rows = Rows{Table: table.Name, Op: d.layout.op, ForeignKeyChecks: flags&noForeignKeyChecks == 0}
-	if definition != nil {
+	d.rows = Rows{Table: table.Name, Op: layout.op, ForeignKeyChecks: flags&noForeignKeyChecks == 0}
+	switch {
+	case definition == nil:
+	case undone:
+		d.rows.Unreadable = "the log rolls back changes that the table's engine may have kept"
+	default:
 		var err error
-		if d.rows.Changes, err = d.decodeImages(table, definition, in.Rest); err != nil {
-			d.rows.Unreadable, d.rows.Mismatched = err.Error(), errors.Is(err, table.mismatch)
+		if d.rows.Changes, err = d.decodeImages(table, definition, layout, in.Rest); err != nil {
+			d.rows.Unreadable = err.Error()
+			d.rows.Mismatched = errors.Is(err, table.mismatch)
 		}
 	}
 	return d.handler.Rows(&d.rows)
@@ -183,10 +162,7 @@ func rollsBack(table *row.Table) bool {
 	return slices.Contains([]string{"innodb", "rocksdb", "tokudb"}, table.Engine)
 }
 
-func (d *Decoder) decodeImages(table *mappedTable, definition *row.Table, body []byte) (row.Changes, error) {
-	if d.undone {
-		return row.Changes{}, errors.New("the log rolls back changes that the table's engine may have kept")
-	}
+func (d *Decoder) decodeImages(table *mappedTable, definition *row.Table, layout rowsLayout, body []byte) (row.Changes, error) {
 	if table.definition != definition {
 		table.definition = definition
 		table.plan, table.mismatch = image.NewPlan(table.TableMap, definition, d.dialect)
@@ -194,6 +170,6 @@ func (d *Decoder) decodeImages(table *mappedTable, definition *row.Table, body [
 	if table.mismatch != nil {
 		return row.Changes{}, table.mismatch
 	}
-	return d.images.Decode(table.plan, image.Event{Op: d.layout.op, Body: body,
-		PartialJSON: d.layout.partialJSON, Compressed: d.layout.compressed})
+	return d.images.Decode(table.plan, image.Event{Op: layout.op, Body: body,
+		PartialJSON: layout.partialJSON, Compressed: layout.compressed})
 }

@@ -34,12 +34,6 @@ func (e event) seal() event {
 	return e
 }
 
-func newEvent(kind replication.EventType, body []byte) event {
-	e := make(event, headerBytes, headerBytes+len(body))
-	e[4] = byte(kind)
-	return append(e, body...).seal()
-}
-
 // readEvent reads one event into an empty buffer.
 func readEvent(buffer event, r io.Reader) (event, error) {
 	e, err := wire.AppendFrom(buffer, r, headerBytes)

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
 	"daybook/internal/gtid"
+	"daybook/internal/retry"
 	"daybook/internal/source"
 )
 
@@ -78,8 +78,7 @@ func (r *Reader) failedOver() bool { return r.options.Start.Server != r.options.
 
 // Run reads, and reconnects, until ctx ends or it meets ErrPurged, ErrUnproven, source.ErrOtherServer or a fault.Setup.
 func (r *Reader) Run(ctx context.Context) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 100*time.Millisecond, 2*time.Second
+	pauses := retry.Policy{First: 100 * time.Millisecond, Longest: 2 * time.Second}.Pauses()
 	for {
 		before := r.told
 		err := r.follow(ctx)
@@ -93,7 +92,9 @@ func (r *Reader) Run(ctx context.Context) error {
 		}
 		if r.told != before {
 			pauses.Reset()
-			r.setbacks.unreadable, r.setbacks.stalls, r.anonymous = 0, 0, false
+			r.setbacks.unreadable = 0
+			r.setbacks.stalls = 0
+			r.anonymous = false
 		}
 		final, err := r.judge(err)
 		r.outage.Store(&err)
@@ -101,10 +102,8 @@ func (r *Reader) Run(ctx context.Context) error {
 			return err
 		}
 		r.options.Log.Warn("not reading the binlog; will connect again", zap.Error(err))
-		select {
-		case <-time.After(pauses.NextBackOff()):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := retry.Sleep(ctx, pauses.NextBackOff()); err != nil {
+			return err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/mysql"
 
 	"daybook/internal/gtid"
+	"daybook/internal/retry"
 	"daybook/internal/source"
 )
 
@@ -112,10 +113,8 @@ func (r *Reader) awaitHistory(ctx context.Context, conn *source.Conn) (*history,
 		if err = r.checkLineage(h); err == nil || time.Now().After(deadline) {
 			return h, err
 		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := retry.Sleep(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
 		}
 	}
 }

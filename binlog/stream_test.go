@@ -40,6 +40,12 @@ func insertEvent(id byte) event {
 	return newEvent(replication.WRITE_ROWS_EVENTv2, []byte{7, 0, 0, 0, 0, 0, 1, 0, 2, 0, 1, 1, 0, id, 0, 0, 0})
 }
 
+func newEvent(kind replication.EventType, body []byte) event {
+	e := make(event, headerBytes, headerBytes+len(body))
+	e[4] = byte(kind)
+	return append(e, body...).seal()
+}
+
 func xidEvent() event { return newEvent(replication.XID_EVENT, make([]byte, 8)) }
 
 func insertion(n byte) []event {

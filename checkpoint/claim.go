@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"daybook/internal/fault"
+	"daybook/internal/manifest"
+	"daybook/internal/retry"
 )
 
 // ClaimOptions describe an owner to others.
@@ -63,10 +65,8 @@ func (l *Lake) Claim(ctx context.Context, options ClaimOptions) (*Owner, error) 
 		} else if !errors.Is(err, errRival) {
 			return owner, err
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(rand.N(100 * time.Millisecond)):
+		if err := retry.Sleep(ctx, rand.N(100*time.Millisecond)); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -95,9 +95,9 @@ func (l *Lake) tryClaim(ctx context.Context, options ClaimOptions) (*Owner, erro
 	mine := epoch{number, fmt.Sprintf("%d-%016x", number, rand.Uint64())}
 	o := &Owner{
 		lake: l, epoch: mine, dir: l.path(epochsDir, mine.folder), options: options, now: time.Now,
-		leasing: make(chan struct{}, 1), summaries: map[int64]*summary{}, files: map[string]bool{},
+		leasing: make(chan struct{}, 1), kept: summariesIn(marker),
 	}
-	if err := o.enter(ctx); err != nil {
+	if err := o.enter(ctx, marker.Version == manifest.Version); err != nil {
 		return nil, err
 	}
 	older, err := o.stand(ctx)
@@ -107,20 +107,38 @@ func (l *Lake) tryClaim(ctx context.Context, options ClaimOptions) (*Owner, erro
 		}
 		return nil, err
 	}
+	if err := o.noteLeftovers(ctx, older); err != nil {
+		return nil, err
+	}
 	if err := o.takeOver(ctx, older); err != nil {
 		return nil, err
 	}
 	return o, nil
 }
 
-// enter makes the epoch's folder, and closes the instance's to other users.
-func (o *Owner) enter(ctx context.Context) error {
+// noteLeftovers has the first Collect look for files that earlier owners may have left, unless the last one's lease
+// says that there are none.
+func (o *Owner) noteLeftovers(ctx context.Context, older []epoch) error {
+	o.needsSweep.Store(true)
+	if len(older) != 1 {
+		return nil
+	}
+	lease, err := o.lake.readLease(ctx, older[0].folder)
+	if lease != nil && lease.Clean {
+		o.needsSweep.Store(false)
+	}
+	return err
+}
+
+// enter makes the epoch's folder, and closes the instance's to other users. wasSecured says that an owner has done
+// so before.
+func (o *Owner) enter(ctx context.Context, wasSecured bool) error {
 	if err := o.lake.readable.Mkdir(ctx, o.dir); err != nil {
 		return o.lake.explainDenied(ctx, err)
 	}
 	user, err := o.lake.checkMaker(ctx, o.dir)
 	if err == nil {
-		err = o.lake.secure(ctx, user)
+		err = o.lake.secure(ctx, user, wasSecured)
 	}
 	if fault.CodeOf(err) == fault.Setup {
 		return cmp.Or(o.lake.store.RemoveAll(ctx, o.dir), err)

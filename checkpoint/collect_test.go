@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"daybook/internal/manifest"
 	"daybook/internal/store"
 	"daybook/internal/store/storetest"
 )
@@ -31,9 +30,11 @@ func TestCollectOverManyDays(t *testing.T) {
 		now = firstDay.Add(time.Duration(id-1) * day / 5)
 		must(t, owner.PutFile(t.Context(), fileOf(id), text("x")))
 		m := naming(id, fileOf(id), fileOf(1))
-		m.Cuts = []*manifest.Cut{{Day: fmt.Sprint((id - 1) / 5), Closed: id > 5}, {Day: fmt.Sprint("open", id)}}
+		if id > 5 {
+			m.Compacted = fmt.Sprint((id - 1) / 5)
+		}
 		save(t, owner, m)
-		must(t, owner.Collect(t.Context(), now.Add(-6*day), nil))
+		must(t, owner.Collect(t.Context(), now.Add(-6*day), noneIsAlive))
 	}
 	want := []int64{31, 36, 41, 46, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60}
 	if ids, err := owner.lake.List(t.Context()); err != nil || !slices.Equal(ids, want) {
@@ -52,7 +53,7 @@ func TestShortPeriodsAreThinnedEvenly(t *testing.T) {
 	summaries := map[int64]*summary{}
 	const periods = 14 * 96
 	for id := int64(1); id <= periods; id++ {
-		summaries[id] = &summary{time: firstDay.Add(time.Duration(id) * 15 * time.Minute), closed: fmt.Sprint(id)}
+		summaries[id] = &summary{Time: firstDay.Add(time.Duration(id) * 15 * time.Minute), Compacted: fmt.Sprint(id)}
 		ids = retain(append(ids, id), summaries, firstDay)
 	}
 	if len(ids) != keptDays+keptNewest || ids[0] != 1 {
@@ -85,7 +86,7 @@ func TestCollectSparesFilesInUseAndReadsLittle(t *testing.T) {
 			}
 			return storetest.Never
 		})
-		must(t, owner.Collect(ctx, firstDay, nil))
+		must(t, owner.Collect(ctx, firstDay, noneIsAlive))
 		wantNames(t, s, owner.lake.path("state/t"), "named")
 	})
 }
@@ -101,15 +102,15 @@ func TestCollectWithDamage(t *testing.T) {
 		overwrite(t, s, first.lake.CheckpointPath(id), "garbled")
 	}
 	owner := claim(t, s, stale)
-	wantError(t, "with the newest damaged", owner.Collect(ctx, firstDay, nil), ErrDamaged)
+	wantError(t, "with the newest damaged", owner.Collect(ctx, firstDay, noneIsAlive), ErrDamaged)
 	if files := storetest.Tree(t, s, owner.lake.path(stateDir)); len(files) != 14 {
 		t.Errorf("only %d files are left", len(files))
 	}
 
 	save(t, owner, naming(13, fileOf(13), fileOf(1)))
-	must(t, owner.Collect(ctx, firstDay, nil))
+	must(t, owner.Collect(ctx, firstDay, noneIsAlive))
 	wantNames(t, s, owner.lake.path(stateDir), "t1/1", "t0/4", "t0/6", "t1/7", "t0/8", "t1/9", "t0/10", "t1/11", "t0/12", "t1/13")
 
 	must(t, s.RemoveAll(ctx, owner.lake.path(checkpointsDir)))
-	wantError(t, "with every checkpoint gone", owner.Collect(ctx, firstDay, nil), ErrDamaged)
+	wantError(t, "with every checkpoint gone", owner.Collect(ctx, firstDay, noneIsAlive), ErrDamaged)
 }

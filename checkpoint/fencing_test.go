@@ -49,7 +49,7 @@ func shift(ctx context.Context, s store.Store, lastDay int64) (err error) {
 			}
 		}
 		if m.Seq >= lastDay {
-			return owner.Collect(ctx, time.Now(), nil)
+			return owner.Collect(ctx, time.Now(), noneIsAlive)
 		}
 		if m, err = commitDay(ctx, owner, m.Seq+1); err != nil {
 			return err
@@ -107,8 +107,8 @@ func wantClosed(t *testing.T, s store.Store, lastDay int64) {
 			t.Errorf("checkpoint %d goes back to day %d", id, saved.Manifest.Seq)
 		}
 		seq = saved.Manifest.Seq
-		for file := range saved.Manifest.Files() {
-			named[strings.TrimPrefix(file.Name, "state/")] = "rows"
+		for _, name := range saved.Manifest.FileNames() {
+			named[strings.TrimPrefix(name, "state/")] = "rows"
 		}
 	}
 	if got := storetest.Tree(t, s, lake.path(stateDir)); seq != lastDay || !maps.Equal(got, named) {
@@ -223,7 +223,7 @@ func TestEveryCallOfAFencedOwnerSaysSo(t *testing.T) {
 			"Publish":    old.Publish(ctx, m.Publications[0]),
 			"DropStage":  old.DropStage(ctx, m.Publications[0].Staged),
 			"DropStages": old.DropStages(ctx, nil),
-			"Collect":    old.Collect(ctx, time.Now(), nil),
+			"Collect":    old.Collect(ctx, time.Now(), noneIsAlive),
 			"Reply":      old.Reply(ctx, Request{ID: "1"}, Answer{}),
 			"Release":    old.Release(ctx),
 		} {

@@ -110,3 +110,5 @@ func inBackground(ctx context.Context, work func(context.Context) error) func() 
 	go func() { done <- work(ctx) }()
 	return func() error { return <-done }
 }
+
+func noneIsAlive(string) bool { return false }

@@ -2,6 +2,7 @@
 //
 //	_daybook/<name>/
 //	    checkpoints/<id>.json    the commits
+//	    segments/                parts of the manifest that many checkpoints name
 //	    newest.json              the newest id, so that a lost checkpoint is noticed
 //	    exit.json                why the service last ended
 //	    state/                   the files that checkpoints name
@@ -22,6 +23,7 @@ import (
 	"path"
 	"strings"
 
+	"daybook/internal/manifest"
 	"daybook/internal/store"
 )
 
@@ -42,6 +44,7 @@ const (
 	markerFile     = "newest.json"
 	exitFile       = "exit.json"
 	stateDir       = "state"
+	segmentsDir    = "segments"
 	receiptsDir    = "receipts"
 	epochsDir      = "epochs"
 )
@@ -77,6 +80,15 @@ func (l *Lake) ReceiptPath(day string) string { return l.path(receiptsDir, day+"
 // Receipt reads a day's receipt. The error matches fs.ErrNotExist where there is none.
 func (l *Lake) Receipt(ctx context.Context, day string) ([]byte, error) {
 	return store.ReadFile(ctx, l.store, l.ReceiptPath(day))
+}
+
+// ParsedReceipt is Receipt, with the JSON read.
+func (l *Lake) ParsedReceipt(ctx context.Context, day string) (*manifest.Receipt, error) {
+	text, err := l.Receipt(ctx, day)
+	if err != nil {
+		return nil, err
+	}
+	return manifest.ParseReceipt(text)
 }
 
 // Receipts lists the days that have a receipt, oldest first.

@@ -16,9 +16,11 @@ type Lease struct {
 	Epoch int64 `json:"epoch"`
 	Presence
 	// Serves says that the owner answers requests.
-	Serves   bool            `json:"serves"`
-	Released bool            `json:"released,omitempty"`
-	Status   json.RawMessage `json:"status,omitempty"`
+	Serves   bool `json:"serves"`
+	Released bool `json:"released,omitempty"`
+	// Clean is set with Released where the owner leaves no file that no checkpoint names.
+	Clean  bool            `json:"clean,omitempty"`
+	Status json.RawMessage `json:"status,omitempty"`
 
 	folder string
 }
@@ -44,15 +46,24 @@ func (l *Lake) liveLease(ctx context.Context, epochs []epoch) (*Lease, error) {
 
 // leaseOf gives nil for a lease that is missing, unreadable, released or stale.
 func (l *Lake) leaseOf(ctx context.Context, folder string) (*Lease, error) {
+	lease, err := l.readLease(ctx, folder)
+	if lease == nil || lease.Released || !lease.live() {
+		return nil, err
+	}
+	return lease, nil
+}
+
+// readLease gives nil for a lease that is missing or unreadable.
+func (l *Lake) readLease(ctx context.Context, folder string) (*Lease, error) {
 	stored, err := store.ReadFile(ctx, l.store, l.path(epochsDir, folder, leaseFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, store.ErrCorrupt) {
 		return nil, err
 	}
 	lease := &Lease{folder: folder}
-	if json.Unmarshal(stored, lease) == nil && !lease.Released && lease.live() {
-		return lease, nil
+	if json.Unmarshal(stored, lease) != nil {
+		return nil, nil
 	}
-	return nil, nil
+	return lease, nil
 }
 
 // Keep renews the lease. It returns nil when ctx ends, and ErrFenced once another process has taken over.
@@ -85,6 +96,7 @@ func (o *Owner) renew(ctx context.Context) error {
 		return ctx.Err()
 	}
 	lease := Lease{Epoch: o.epoch.number, Presence: present(o.options.TTL), Serves: o.options.Serves, Released: o.released.Load()}
+	lease.Clean = lease.Released && !o.needsSweep.Load() && len(o.unnamed.list()) == 0
 	if o.options.Status != nil && !lease.Released {
 		lease.Status = o.options.Status()
 	}

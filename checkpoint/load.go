@@ -21,6 +21,9 @@ type Saved struct {
 	ID       int64
 	Time     time.Time
 	Manifest *manifest.Manifest
+
+	columns    columnIndex
+	isVersion1 bool
 }
 
 // CheckpointPath is where a checkpoint is, relative to the root. The names sort as the ids do.
@@ -45,24 +48,56 @@ func (l *Lake) List(ctx context.Context) ([]int64, error) {
 // Load reads one checkpoint. The error matches fs.ErrNotExist where there is none of that id, and ErrDamaged
 // where it is not as it was written.
 func (l *Lake) Load(ctx context.Context, id int64) (*Saved, error) {
+	saved, stored, err := l.loadOutline(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	saved.columns, err = l.loadColumns(ctx, stored)
+	if errors.Is(err, ErrDamaged) {
+		// The owner may have removed the checkpoint meanwhile, and its segments with it.
+		if _, _, goneErr := l.loadOutline(ctx, id); goneErr != nil {
+			return nil, goneErr
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return saved, nil
+}
+
+// loadOutline is Load without the lists of columns. It reads one file.
+func (l *Lake) loadOutline(ctx context.Context, id int64) (*Saved, *storedManifest, error) {
 	name := l.CheckpointPath(id)
 	r, err := l.readRecord(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.Setupf("there is no checkpoint %d (%w): `daybook checkpoints` lists those that are kept", id, err)
-	} else if err != nil {
-		return nil, err
+		return nil, nil, fault.Setupf("there is no checkpoint %d (%w): `daybook checkpoints` lists those that are kept", id, err)
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	if r.ID != id {
-		return nil, damaged(name, fmt.Errorf("holds checkpoint %d", r.ID))
+		return nil, nil, damaged(name, fmt.Errorf("holds checkpoint %d", r.ID))
 	}
-	saved := &Saved{ID: id, Time: r.Time, Manifest: new(manifest.Manifest)}
-	if err := json.Unmarshal(r.Manifest, saved.Manifest); err != nil {
-		return nil, damaged(name, fmt.Errorf("cannot be understood (%w)", err))
+	stored, err := parseManifest(r)
+	if err != nil {
+		return nil, nil, damaged(name, fmt.Errorf("cannot be understood (%w)", err))
 	}
+	return &Saved{ID: id, Time: r.Time, Manifest: stored.Manifest, isVersion1: r.Version == 1}, stored, nil
+}
+
+func parseManifest(r record) (*storedManifest, error) {
 	if r.Version == 1 {
-		saved.Manifest.MigrateVersion1()
+		m, err := manifest.ParseVersion1(r.Manifest)
+		return &storedManifest{Manifest: m}, err
 	}
-	return saved, nil
+	stored := &storedManifest{Manifest: new(manifest.Manifest)}
+	if err := json.Unmarshal(r.Manifest, stored); err != nil {
+		return nil, err
+	}
+	for _, table := range stored.Tables {
+		stored.Manifest.Tables = append(stored.Manifest.Tables, table.Table)
+	}
+	return stored, nil
 }
 
 // Latest reads the newest checkpoint, or gives nil in a lake that never had one. It never falls back to an older one.

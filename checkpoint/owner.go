@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -39,17 +40,19 @@ type Owner struct {
 	leasing  chan struct{}
 	released atomic.Bool
 
-	// commits keeps Save and Collect apart.
-	commits         sync.Mutex
-	lastID, savedID int64
-	summaries       map[int64]*summary
-	surveyed        time.Time
+	// commits keeps Save and Collect apart, and guards what they remember.
+	commits sync.Mutex
+	lastID  int64
+	kept    summaries
+	columns columnIndex
 
-	mutex sync.Mutex
-	// files are the state files that may exist.
-	files map[string]bool
+	// unnamed has the files that may be in the lake although no kept checkpoint names them. While needsSweep is set,
+	// there may be others.
+	unnamed    fileSet
+	needsSweep atomic.Bool
+
 	// litter is what failed calls have left in the epoch's folder.
-	litter []string
+	litter fileSet
 }
 
 // Epoch is higher than that of every earlier owner.
@@ -92,7 +95,7 @@ func (o *Owner) write(ctx context.Context, name string, content *io.SectionReade
 	err := o.lake.makerOf(name).Put(ctx, temporary, content)
 	if errors.Is(err, fs.ErrExist) { // no one else uses the name, so it was made by an attempt whose reply was lost
 		if err := o.lake.store.RemoveAll(ctx, temporary); err != nil {
-			o.noteLitter(temporary)
+			o.litter.add(temporary)
 			return err
 		}
 		return o.write(ctx, name, content)
@@ -101,7 +104,7 @@ func (o *Owner) write(ctx context.Context, name string, content *io.SectionReade
 		err = o.moveOut(ctx, temporary, name)
 	}
 	if err != nil {
-		o.noteLitter(temporary)
+		o.litter.add(temporary)
 	}
 	return o.orFenced(ctx, err)
 }
@@ -157,27 +160,18 @@ func (o *Owner) remove(ctx context.Context, names []string) error {
 		err = o.lake.store.RemoveAll(ctx, trash)
 	}
 	if err != nil {
-		o.noteLitter(trash)
+		o.litter.add(trash)
 	}
 	return err
 }
 
-func (o *Owner) noteLitter(names ...string) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.litter = append(o.litter, names...)
-}
-
 func (o *Owner) sweepLitter(ctx context.Context) error {
-	o.mutex.Lock()
-	litter := o.litter
-	o.litter = nil
-	o.mutex.Unlock()
-	for i, name := range litter {
+	litter := o.litter.list()
+	for _, name := range litter {
 		if err := o.lake.store.RemoveAll(ctx, name); err != nil {
-			o.noteLitter(litter[i:]...)
 			return err
 		}
 	}
+	o.litter.remove(slices.Values(litter))
 	return nil
 }

@@ -73,7 +73,7 @@ func (l *Lake) makeFolders(ctx context.Context) error {
 
 // secure takes from other users what the modes of an earlier release, or a person, have given them. It grants
 // nothing. The user is the Owner of the instance's folder. Older epochs are left to the takeover, which removes them.
-func (l *Lake) secure(ctx context.Context, user string) error {
+func (l *Lake) secure(ctx context.Context, user string, wasSecured bool) error {
 	if err := l.secureRoot(ctx, user); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (l *Lake) secure(ctx context.Context, user string) error {
 	if err != nil {
 		return err
 	}
-	return l.secureTree(ctx, l.dir, instance, user)
+	return l.secureTree(ctx, l.dir, instance, user, wasSecured)
 }
 
 // secureRoot makes sticky a root of the user's that others may write in, or they could put a _daybook of their own
@@ -116,8 +116,8 @@ func (l *Lake) secureInstances(ctx context.Context) error {
 }
 
 // secureTree changes a folder after all that is in it. So a state folder that is private has been finished, and its
-// many files need not be listed at each claim.
-func (l *Lake) secureTree(ctx context.Context, name string, entry store.Entry, user string) error {
+// many files need not be listed at each claim. Nor need the receipts and segments, once an owner has closed them.
+func (l *Lake) secureTree(ctx context.Context, name string, entry store.Entry, user string, wasSecured bool) error {
 	if entry.Owner != user {
 		location := l.store.Locate(l.dir)
 		return fault.Setupf("%s belongs to user %s, who could change the instance's state: take it back with %s",
@@ -130,7 +130,8 @@ func (l *Lake) secureTree(ctx context.Context, name string, entry store.Entry, u
 	if entry.IsDir && l.makerOf(name) == l.private {
 		withheld = othersAll
 	}
-	isFinished := withheld == othersAll && entry.Mode&othersAll == 0
+	growsWithDays := name == l.path(receiptsDir) || name == l.path(segmentsDir)
+	isFinished := entry.Mode&withheld == 0 && (withheld == othersAll || growsWithDays && wasSecured)
 	if entry.IsDir && !isFinished && name != l.path(epochsDir) {
 		entries, err := l.list(ctx, name)
 		if err != nil {
@@ -141,7 +142,7 @@ func (l *Lake) secureTree(ctx context.Context, name string, entry store.Entry, u
 			if hasJustGone || strings.HasPrefix(inner.Name, trialPrefix) {
 				continue
 			}
-			if err := l.secureTree(ctx, path.Join(name, inner.Name), inner, user); err != nil {
+			if err := l.secureTree(ctx, path.Join(name, inner.Name), inner, user, wasSecured); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -13,7 +14,9 @@ import (
 type Presence struct {
 	Host string `json:"host"`
 	PID  int    `json:"pid"`
-	// Birth tells the process from a later one with the same PID, as in a restarted container.
+	// Space tells within which boot and which container the PID counts. Two of them may share a host name.
+	Space string `json:"space,omitempty"`
+	// Birth tells the process from a later one with the same PID.
 	Birth   string    `json:"birth,omitempty"`
 	Renewed time.Time `json:"renewed"`
 	Expires time.Time `json:"expires"`
@@ -23,15 +26,24 @@ func present(ttl time.Duration) Presence {
 	host, _ := os.Hostname()
 	birth, _ := inspectProcess(os.Getpid())
 	now := time.Now().UTC()
-	return Presence{Host: host, PID: os.Getpid(), Birth: birth, Renewed: now, Expires: now.Add(ttl)}
+	return Presence{Host: host, PID: os.Getpid(), Space: ownSpace(), Birth: birth, Renewed: now, Expires: now.Add(ttl)}
 }
 
-// live goes by the clock, except that on its own host a process is seen to be dead at once.
+// ownSpace is empty where the system does not tell it.
+var ownSpace = sync.OnceValue(func() string {
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	return strings.TrimSpace(string(boot)) + namespace
+})
+
+// live goes by the clock, except that a process whose PID can be looked up here is seen to be dead at once.
 func (p Presence) live() bool {
 	if time.Now().After(p.Expires) {
 		return false
 	}
-	if host, err := os.Hostname(); err != nil || host != p.Host || p.PID <= 0 {
+	host, err := os.Hostname()
+	isInOtherSpace := p.Space != "" && p.Space != ownSpace()
+	if err != nil || host != p.Host || isInOtherSpace || p.PID <= 0 {
 		return true
 	}
 	birth, running := inspectProcess(p.PID)

@@ -83,7 +83,7 @@ func (o *Owner) moveToTarget(ctx context.Context, publication manifest.Publicati
 		err = o.lake.store.RemoveAll(ctx, old)
 	}
 	if err != nil {
-		o.noteLitter(old)
+		o.litter.add(old)
 	}
 	return o.orFenced(ctx, err)
 }

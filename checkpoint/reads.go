@@ -54,8 +54,8 @@ func (o *Owner) saveReadPlaces(ctx context.Context, id int64, places []readPlace
 	return o.PutFile(ctx, readsFile(id), store.Bytes(content))
 }
 
-// RecallReads gives a checkpoint's reads the places where they resume. Where those are lost, the reads start again.
-func (o *Owner) RecallReads(ctx context.Context, saved *Saved) error {
+// recallReads gives a checkpoint's reads the places where they resume. Where those are lost, the reads start again.
+func (o *Owner) recallReads(ctx context.Context, saved *Saved) error {
 	if !hasReads(saved.Manifest) {
 		return nil
 	}

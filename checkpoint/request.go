@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"daybook/internal/retry"
 	"daybook/internal/store"
 )
 
@@ -98,10 +99,8 @@ func (l *Lake) await(ctx context.Context, epochFolder, name string, request Requ
 				return answer, err
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return answer, ctx.Err()
-		case <-time.After(pause):
+		if err := retry.Sleep(ctx, pause); err != nil {
+			return answer, err
 		}
 		// The lease is read first, so that an owner's last answer is not missed.
 		lease, err := l.leaseOf(ctx, epochFolder)

@@ -15,12 +15,17 @@ import (
 )
 
 // PutFile writes a state file, whole or not at all. Its name is relative to the instance's folder, under "state/".
-// Until a checkpoint names it, only Collect's inUse keeps it.
+// Until a checkpoint names it, Collect keeps it only while it is alive.
 func (o *Owner) PutFile(ctx context.Context, name string, content *io.SectionReader) error {
 	if !isStateFile(name) {
 		return fmt.Errorf("%q is not a path under %s/: %w", name, stateDir, fs.ErrInvalid)
 	}
-	defer o.noteFiles(name) // also after a failure, which may have come after the file was in place
+	return o.put(ctx, name, content)
+}
+
+func (o *Owner) put(ctx context.Context, name string, content *io.SectionReader) error {
+	// It is noted after a failure too, which may have come once the file was in place.
+	defer o.unnamed.add(name)
 	return o.write(ctx, o.lake.path(name), content)
 }
 
@@ -28,48 +33,79 @@ func isStateFile(name string) bool {
 	return fs.ValidPath(name) && strings.HasPrefix(name, stateDir+"/")
 }
 
-// Save commits m as the newest checkpoint and gives its id, which is higher than any before, even a lost one.
-// After an error the checkpoint may or may not have been committed.
-func (o *Owner) Save(ctx context.Context, m *manifest.Manifest) (int64, error) {
-	public, places := withoutReadPlaces(m)
-	content, err := json.Marshal(public)
-	if err != nil {
-		return 0, fmt.Errorf("encode a checkpoint: %w", err)
+// Resume reads the newest checkpoint to go on from, or gives nil in a new lake.
+func (o *Owner) Resume(ctx context.Context) (*Saved, error) {
+	saved, err := o.lake.Latest(ctx)
+	if err != nil || saved == nil {
+		return nil, err
 	}
 	o.commits.Lock()
 	defer o.commits.Unlock()
-	if o.lastID == 0 {
-		if o.lastID, err = o.highestID(ctx); err != nil {
-			return 0, err
-		}
-	}
-	o.lastID++
-	if err := o.saveReadPlaces(ctx, o.lastID, places); err != nil {
-		return 0, err
-	}
-	r := record{ID: o.lastID, Epoch: o.epoch.number, Time: o.now().UTC(), Manifest: content}
-	if err := o.writeRecord(ctx, o.lake.CheckpointPath(r.ID), r); err != nil {
-		return 0, err
-	}
-	o.savedID, o.summaries[r.ID] = r.ID, summarise(&Saved{ID: r.ID, Time: r.Time, Manifest: m})
-	r.Manifest = nil
-	if err := o.writeRecord(ctx, o.lake.path(markerFile), r); err != nil {
-		return 0, err
-	}
-	return r.ID, nil
+	o.columns = saved.columns
+	o.kept.addNewest(summarise(saved, saved.columns.segments))
+	return saved, o.recallReads(ctx, saved)
 }
 
-// highestID works in a damaged lake too, since saving is how it is restored.
-func (o *Owner) highestID(ctx context.Context) (int64, error) {
-	marker, err := o.lake.readMarker(ctx)
-	if err != nil && !errors.Is(err, ErrDamaged) {
-		return 0, err
+// Save commits m as the newest checkpoint and gives its id, which is higher than any before, even a lost one.
+// After an error the checkpoint may or may not have been committed.
+func (o *Owner) Save(ctx context.Context, m *manifest.Manifest) (int64, error) {
+	o.commits.Lock()
+	defer o.commits.Unlock()
+	id, err := o.save(ctx, m)
+	if err != nil {
+		// No summary tells which files that checkpoint names, if it is there.
+		o.needsSweep.Store(true)
 	}
-	ids, err := o.lake.List(ctx)
+	return id, err
+}
+
+func (o *Owner) save(ctx context.Context, m *manifest.Manifest) (int64, error) {
+	id, err := o.nextID(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return slices.Max(append(ids, marker.ID)), nil
+	public, places := withoutReadPlaces(m)
+	if err := o.saveReadPlaces(ctx, id, places); err != nil {
+		return 0, err
+	}
+	stored, columns, err := o.storeColumns(ctx, public, o.columns)
+	if err != nil {
+		return 0, err
+	}
+	r := record{ID: id, Epoch: o.epoch.number, Time: o.now().UTC()}
+	if r.Manifest, err = json.Marshal(stored); err != nil {
+		return 0, fmt.Errorf("encode a checkpoint: %w", err)
+	}
+	if err := o.writeRecord(ctx, o.lake.CheckpointPath(id), r); err != nil {
+		return 0, err
+	}
+	o.columns = columns
+	newest := summarise(&Saved{ID: id, Time: r.Time, Manifest: m}, columns.segments)
+	o.kept.addNewest(newest)
+	o.unnamed.remove(newest.fileNames())
+
+	r.Manifest = nil
+	if r.Kept, err = o.kept.encode(); err != nil {
+		return 0, err
+	}
+	return id, o.writeRecord(ctx, o.lake.path(markerFile), r)
+}
+
+// nextID works in a damaged lake too, since saving is how it is restored.
+func (o *Owner) nextID(ctx context.Context) (int64, error) {
+	if o.lastID == 0 {
+		marker, err := o.lake.readMarker(ctx)
+		if err != nil && !errors.Is(err, ErrDamaged) {
+			return 0, err
+		}
+		ids, err := o.lake.List(ctx)
+		if err != nil {
+			return 0, err
+		}
+		o.lastID = slices.Max(append(ids, marker.ID))
+	}
+	o.lastID++
+	return o.lastID, nil
 }
 
 func (o *Owner) writeRecord(ctx context.Context, name string, r record) error {

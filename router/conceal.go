@@ -74,7 +74,7 @@ func (r *Router) Conceal(m *manifest.Manifest, t *manifest.Table, history *manif
 		return nil, nil
 	}
 	c := &concealer{table: t, history: history, hiding: r.hidingOf(m, t.Name), maskKey: r.options.MaskKey, catalog: catalog}
-	if t.Dropped {
+	if !t.State.Exists() {
 		r.addLaterNames(m, t.Name, &c.hiding)
 	}
 	if c.hiding.isEmpty() {

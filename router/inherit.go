@@ -13,19 +13,20 @@ import (
 // Hiding follows rows. A table that is renamed keeps hiding what it hid, and a copy that only a glob takes hides what
 // its original does. The manifest remembers these ties, since the config speaks only of names.
 
-// NoteRename records that a table has taken another name.
-func (r *Router) NoteRename(m *manifest.Manifest, from, to row.TableName) {
-	r.inherit(m, from, to, true)
+// HeirsAfterRename gives the manifest's heirs once a table has taken another name.
+func (r *Router) HeirsAfterRename(m *manifest.Manifest, from, to row.TableName) []manifest.Heir {
+	return r.inherit(m, from, to, true)
 }
 
-// NoteCopy records that a table was made after the model of another.
-func (r *Router) NoteCopy(m *manifest.Manifest, original, duplicate row.TableName) {
-	if rule, _ := r.rulesOf(duplicate, m.FoldsNames); rule == nil || !rule.names(duplicate) {
-		r.inherit(m, original, duplicate, false)
+// HeirsAfterCopy gives the manifest's heirs once a table has been made after the model of another.
+func (r *Router) HeirsAfterCopy(m *manifest.Manifest, original, duplicate row.TableName) []manifest.Heir {
+	if rule, _ := r.rulesOf(duplicate, m.FoldsNames); rule != nil && rule.names(duplicate) {
+		return m.Heirs
 	}
+	return r.inherit(m, original, duplicate, false)
 }
 
-func (r *Router) inherit(m *manifest.Manifest, from, heir row.TableName, renamed bool) {
+func (r *Router) inherit(m *manifest.Manifest, from, heir row.TableName, renamed bool) []manifest.Heir {
 	origins := slices.Clone(m.OriginsOf(heir))
 	offered := append([]manifest.Origin{{Name: from, Renamed: true}}, m.OriginsOf(from)...)
 	for _, origin := range offered {
@@ -36,7 +37,7 @@ func (r *Router) inherit(m *manifest.Manifest, from, heir row.TableName, renamed
 		origin.Renamed = origin.Renamed && renamed
 		origins = append(origins, r.refreshed(m, heir, origin))
 	}
-	m.SetOrigins(heir, origins)
+	return m.HeirsWith(heir, origins)
 }
 
 // refreshed gives an origin the hiding of its entry. Once that entry has left the config, the hiding stays as it was:
@@ -54,14 +55,16 @@ func (r *Router) refreshed(m *manifest.Manifest, heir row.TableName, origin mani
 	return origin
 }
 
-// FitHeirs brings what tables inherit in line with the config, and finds the copies among the tracked tables.
-func (r *Router) FitHeirs(m *manifest.Manifest) {
-	for _, heir := range slices.Clone(m.Heirs) {
-		origins := slices.Clone(heir.Origins)
-		for i, origin := range origins {
-			origins[i] = r.refreshed(m, heir.Name, origin)
+// FitHeirs gives the manifest's heirs in line with the config, and with the copies among the tracked tables.
+func (r *Router) FitHeirs(m *manifest.Manifest) []manifest.Heir {
+	fitted := *m
+	fitted.Heirs = nil
+	for _, heir := range m.Heirs {
+		refreshed := manifest.Heir{Name: heir.Name}
+		for _, origin := range heir.Origins {
+			refreshed.Origins = append(refreshed.Origins, r.refreshed(m, heir.Name, origin))
 		}
-		m.SetOrigins(heir.Name, origins)
+		fitted.Heirs = append(fitted.Heirs, refreshed)
 	}
 	var known []*row.Table
 	for _, t := range m.Tables {
@@ -69,13 +72,16 @@ func (r *Router) FitHeirs(m *manifest.Manifest) {
 			known = append(known, t.Source)
 		}
 	}
-	r.FindCopies(m, known, known)
+	heirs, _ := r.FindCopies(&fitted, known, known)
+	return heirs
 }
 
-// FindCopies records which of the candidates are copies of an original that hides columns. The log does not name
+// FindCopies finds which of the candidates are copies of an original that hides columns. The log does not name
 // the original of a CREATE TABLE ... SELECT, nor of a table that is older than the lake, so those are told by their
-// columns. It gives the tables whose hiding may have changed.
-func (r *Router) FindCopies(m *manifest.Manifest, candidates, originals []*row.Table) (found []row.TableName) {
+// columns. It gives the manifest's heirs with those copies, and the tables whose hiding may have changed.
+func (r *Router) FindCopies(m *manifest.Manifest, candidates, originals []*row.Table) (heirs []manifest.Heir, found []row.TableName) {
+	// Each copy that is found counts for the next, so the work is done on a manifest of its own.
+	m = new(*m)
 	type model struct {
 		*row.Table
 		hiding hiding
@@ -92,7 +98,7 @@ func (r *Router) FindCopies(m *manifest.Manifest, candidates, originals []*row.T
 		}
 	}
 	if len(models) == 0 {
-		return nil
+		return m.Heirs, nil
 	}
 	for _, candidate := range candidates {
 		own, _ := r.rulesOf(candidate.Name, m.FoldsNames)
@@ -113,13 +119,13 @@ func (r *Router) FindCopies(m *manifest.Manifest, candidates, originals []*row.T
 		before := m.OriginsOf(candidate.Name)
 		slices.SortFunc(copied, row.TableName.Compare)
 		for _, original := range copied {
-			r.inherit(m, original, candidate.Name, false)
+			m.Heirs = r.inherit(m, original, candidate.Name, false)
 		}
 		if !reflect.DeepEqual(before, m.OriginsOf(candidate.Name)) {
 			found = append(found, candidate.Name)
 		}
 	}
-	return found
+	return m.Heirs, found
 }
 
 // isCopy is strict, since hiding a stranger's column would be a wrong result too. A copy has a column that the

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
+	"daybook/internal/retry"
 	"daybook/internal/source"
 )
 
@@ -23,7 +23,7 @@ func (t *tableRead) keyed(ctx context.Context) error {
 	if t.After == wholeTable {
 		return nil
 	}
-	if err := t.retry(ctx, func() error { return t.begin(ctx) }); err != nil {
+	if err := t.outwait(ctx, func() error { return t.begin(ctx) }); err != nil {
 		return err
 	}
 	rowBytes, done, err := t.sample(ctx)
@@ -164,21 +164,20 @@ func (r *rangeRead) readRange(ctx context.Context, k keyRange) error {
 
 // query runs work on a worker's connection, again and again until no outage fails it.
 func (t *tableRead) query(ctx context.Context, work func(*source.Conn) error) error {
-	return t.retry(ctx, func() error { return t.pool.Do(ctx, work) })
+	return t.outwait(ctx, func() error { return t.pool.Do(ctx, work) })
 }
 
-func (t *tableRead) retry(ctx context.Context, attempt func() error) error {
-	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.MaxInterval = 100*time.Millisecond, 10*time.Second
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := attempt()
-		if _, ofChunk := errors.AsType[chunkError](err); ofChunk || !source.Transient(err) {
-			err = backoff.Permanent(err)
+func (t *tableRead) outwait(ctx context.Context, attempt func() error) error {
+	isOutage := func(err error) bool {
+		if _, ofChunk := errors.AsType[chunkError](err); ofChunk || !source.Transient(err) || ctx.Err() != nil {
+			return false
 		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pause), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, wait time.Duration) {
-		t.options.Log.Warn("reading a table failed; trying again",
-			zap.Stringer("table", t.Table.Name), zap.Duration("in", wait), zap.Error(err))
-	}))
+		t.options.Log.Warn("reading a table failed; trying again", zap.Stringer("table", t.Table.Name), zap.Error(err))
+		return true
+	}
+	err := retry.Policy{First: 100 * time.Millisecond, Longest: 10 * time.Second}.Do(ctx, isOutage, attempt)
+	if source.Transient(err) && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	return err
 }

@@ -41,11 +41,15 @@ the first read has ended. It exits 3 if a table had to be left out.`,
 			return err
 		}
 		cut := m.OpenCut("")
+		var closed *manifest.Cut
 		if receipt != nil {
-			cut = asClosed(m, receipt.Day)
+			if closed, err = s.FindCut(ctx, m, receipt.Day); err != nil {
+				return err
+			}
+			cut = asClosed(m.OpenCut(receipt.Day), closed)
 		}
 		planner := s.Planner()
-		layouts, err := planner.Layouts(m, cut, receipt, names)
+		layouts, err := planner.Layouts(m, cut, closed, receipt, names)
 		if err != nil {
 			return fault.Setupf("not all of %q land in the lake; `daybook status` lists the tables", names)
 		}
@@ -96,16 +100,18 @@ func (a *app) knownTables(ctx context.Context, s *service.Service) (*manifest.Ma
 
 // asClosed gives each table the columns that it had on a kept day, so that they fit that day's files, and any other
 // table its newest.
-func asClosed(m *manifest.Manifest, day string) *manifest.Cut {
-	cut, closed := m.OpenCut(day), m.Cut(day)
+func asClosed(open, closed *manifest.Cut) *manifest.Cut {
 	if closed == nil {
-		return cut
+		return open
 	}
 	for _, share := range closed.Tables {
-		if share.Missing == "" {
-			cut.Tables = append(slices.DeleteFunc(cut.Tables, func(t manifest.CutTable) bool { return t.Name == share.Name }), share)
+		switch i, isOpen := open.Place(share.Name); {
+		case share.Missing != "":
+		case isOpen:
+			open.Tables[i] = share
+		default:
+			open.Tables = slices.Insert(open.Tables, i, share)
 		}
 	}
-	slices.SortFunc(cut.Tables, func(a, b manifest.CutTable) int { return a.Name.Compare(b.Name) })
-	return cut
+	return open
 }

@@ -11,10 +11,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
 	"daybook/internal/fault"
+	"daybook/internal/retry"
 	"daybook/internal/row"
 	"daybook/internal/service"
 	"daybook/internal/status"
@@ -23,7 +23,7 @@ import (
 // portPatience is how long whoever has the port is given to let go of it, or to show that it owns the lake.
 const portPatience = 5 * time.Second
 
-var listenPace = backoff.WithBackOff(backoff.NewConstantBackOff(250 * time.Millisecond))
+const listenEvery = 250 * time.Millisecond
 
 // startHTTP serves the page, where the config has an address for it, until ctx ends or stop is called.
 func (a *app) startHTTP(ctx context.Context, s *service.Service) (stop func(), err error) {
@@ -43,20 +43,21 @@ func (a *app) startHTTP(ctx context.Context, s *service.Service) (stop func(), e
 
 // listen gives no listener and no error where the port is busy but this process may be a standby, which must not
 // be kept from its work by the owner's port.
-func (a *app) listen(ctx context.Context, s *service.Service) (net.Listener, error) {
-	listener, err := backoff.Retry(ctx, func() (net.Listener, error) {
-		listener, err := net.Listen("tcp", a.config.HTTP)
-		if !errors.Is(err, syscall.EADDRINUSE) {
-			return listener, backoff.Permanent(err)
+func (a *app) listen(ctx context.Context, s *service.Service) (listener net.Listener, err error) {
+	isBusy := func(err error) bool { return errors.Is(err, syscall.EADDRINUSE) }
+	err = retry.Policy{First: listenEvery, Longest: listenEvery, Patience: portPatience}.Do(ctx, isBusy, func() (err error) {
+		listener, err = net.Listen("tcp", a.config.HTTP)
+		if !isBusy(err) {
+			return err
 		}
 		asking, cancel := context.WithTimeout(ctx, portPatience)
 		defer cancel()
 		if report, unknown := s.Status(asking); unknown == nil && !report.Running {
-			return nil, err
+			return err
 		}
 		a.log.Warn("the HTTP port is busy; the status page starts when it is free", zap.String("address", a.config.HTTP))
-		return nil, nil
-	}, listenPace, backoff.WithMaxElapsedTime(portPatience))
+		return nil
+	})
 	if err != nil && ctx.Err() == nil {
 		return nil, fault.Setupf("cannot serve HTTP: %w; in %s, set `http` to another address, or to \"\" for none", err, a.configFile)
 	}
@@ -66,8 +67,10 @@ func (a *app) listen(ctx context.Context, s *service.Service) (net.Listener, err
 // serveHTTP serves until ctx ends. Without a listener, it first waits for the port.
 func (a *app) serveHTTP(ctx context.Context, listener net.Listener, monitor *status.Monitor) {
 	if listener == nil {
-		var err error
-		listener, err = backoff.Retry(ctx, func() (net.Listener, error) { return net.Listen("tcp", a.config.HTTP) }, listenPace, backoff.WithMaxElapsedTime(0))
+		err := retry.Policy{First: listenEvery, Longest: listenEvery}.Do(ctx, retry.Always, func() (err error) {
+			listener, err = net.Listen("tcp", a.config.HTTP)
+			return err
+		})
 		if err != nil {
 			return
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -11,12 +12,15 @@ import (
 	"go.uber.org/zap"
 
 	"daybook/internal/calendar"
-	"daybook/internal/capture"
 	"daybook/internal/config"
 	"daybook/internal/dayclose"
 	"daybook/internal/fault"
+	"daybook/internal/feed"
+	"daybook/internal/follow"
 	"daybook/internal/service"
 	"daybook/internal/store"
+	"daybook/internal/track"
+	"daybook/internal/upstream"
 	"daybook/router"
 )
 
@@ -27,9 +31,20 @@ const spoolBytes = 8 << 30
 // an eighth to each merge that runs at once, and a sixteenth to the log's queue and to each open partition.
 func serviceOptions(c *config.Config, n needs, log *zap.Logger) service.Options {
 	return service.Options{
-		Name: c.Name, Store: storeOptions(c, n), Manual: c.Calendar.Manual, Scratch: c.Scratch, OnClose: c.OnClose, Log: log,
-		CheckpointInterval: c.Lake.CheckpointInterval, Refresh: c.Lake.Refresh, Lease: c.Lake.Lease, MergeBytes: int(c.Memory / 8), TailBytes: int(c.Memory / 8),
-		Zone: c.Calendar.Zone, Defaulted: service.Defaulted(c.Defaulted),
+		Name:               c.Name,
+		Store:              storeOptions(c, n),
+		Zone:               c.Calendar.Zone,
+		Defaulted:          service.Defaulted(c.Defaulted),
+		Manual:             c.Calendar.Manual,
+		KeepDays:           c.Lake.KeepStateDays,
+		CheckpointInterval: c.Lake.CheckpointInterval,
+		Refresh:            c.Lake.Refresh,
+		Lease:              c.Lake.Lease,
+		MergeBytes:         int(c.Memory / 8),
+		TailBytes:          int(c.Memory / 8),
+		Scratch:            c.Scratch,
+		OnClose:            c.OnClose,
+		Log:                log,
 		Stages: func(zone *time.Location) (*service.Stages, error) {
 			stages, err := stagesOf(c.InZone(zone), n, log)
 			return stages, fault.With(fault.Setup, err)
@@ -51,29 +66,56 @@ func stagesOf(c *config.Config, n needs, log *zap.Logger) (*service.Stages, erro
 			maskKey, err := c.MaskKey.Read()
 			return newRouter(c, maskKey), fault.With(fault.Setup, err)
 		},
-		Close: dayclose.Options{Planner: dayclose.Planner{Router: newRouter(c, ""), Settings: settings}, GroupBytes: int(c.Memory / 16),
-			KeepDays: c.Lake.KeepStateDays, Scratch: c.Scratch, Workers: min(runtime.GOMAXPROCS(0), 2), Log: log},
-		Capture: capture.Options{ServerID: c.Source.ServerID, Databases: namedDatabases(c), Scratch: c.Scratch, Log: log,
-			Settings: settings, ReplicaIdle: c.Calendar.ReplicaIdle,
-			Workers: c.Snapshot.Workers, RowsPerSecond: c.Snapshot.RowsPerSecond, RereadOnGap: c.Source.RereadOnPurged,
-			QueueBytes: int(c.Memory / 16), BufferBytes: int(c.Memory / 8), SpoolBytes: spoolBytes},
+		Close: dayclose.Options{
+			Planner:    dayclose.Planner{Router: newRouter(c, ""), Settings: settings},
+			GroupBytes: int(c.Memory / 16),
+			Scratch:    c.Scratch,
+			Workers:    min(runtime.GOMAXPROCS(0), 2),
+			Log:        log,
+		},
+		Follow: follow.Options{
+			Tables:      track.Options{BufferBytes: int(c.Memory / 8), SpoolBytes: spoolBytes, Log: log},
+			Settings:    settings,
+			ReplicaIdle: c.Calendar.ReplicaIdle,
+			Workers:     c.Snapshot.Workers,
+			RereadOnGap: c.Source.RereadOnPurged,
+		},
 	}
 	if !c.Calendar.Manual {
-		stages.Capture.Calendar = days
+		stages.Follow.Calendar = days
 	}
 	if !n.source {
 		return stages, nil
 	}
+	return stages, addSource(stages, c, log)
+}
+
+// addSource gives the stages what it takes to read MySQL and to feed live outputs. That includes the secrets.
+func addSource(stages *service.Stages, c *config.Config, log *zap.Logger) error {
 	live, liveErr := liveOutputs(c, log)
-	for name, output := range live {
-		stages.Live = append(stages.Live, service.LiveOutput{Name: name, Output: output, Takes: func(o *router.Output) bool {
+	for _, name := range slices.Sorted(maps.Keys(live)) {
+		takes := func(o *router.Output) bool {
 			return name == "kafka" && o.Kafka || name == "elasticsearch" && o.Elasticsearch
-		}})
+		}
+		stages.Live = append(stages.Live, feed.Output{Name: name, Live: live[name], Takes: takes})
 	}
-	var keyErr error
-	stages.Capture.Router, keyErr = stages.KeyedRouter()
-	stages.Capture.Source, err = sourceOptions(&c.Source, log)
-	return stages, errors.Join(liveErr, keyErr, err, os.MkdirAll(c.Scratch, 0o700))
+	var keyErr, sourceErr error
+	stages.Follow.Tables.Router, keyErr = stages.KeyedRouter()
+	stages.Source, sourceErr = sourceOptions(&c.Source, log)
+	server := upstream.MySQL{
+		Server:        stages.Source,
+		Databases:     namedDatabases(c),
+		Scratch:       c.Scratch,
+		QueueBytes:    int(c.Memory / 16),
+		Workers:       c.Snapshot.Workers,
+		RowsPerSecond: c.Snapshot.RowsPerSecond,
+		Log:           log,
+	}
+	// A second reader under the owner's server id would throw the owner off, so that one takes a random id.
+	stages.DialAside = server.Dial
+	server.ServerID = c.Source.ServerID
+	stages.Follow.Dial = server.Dial
+	return errors.Join(liveErr, keyErr, sourceErr, os.MkdirAll(c.Scratch, 0o700))
 }
 
 func storeOptions(c *config.Config, n needs) store.Options {

@@ -6,163 +6,204 @@ import (
 
 	"daybook/binlog"
 	"daybook/binlog/ddl"
-	"daybook/internal/manifest"
+	"daybook/internal/cascade"
+	"daybook/internal/lifecycle"
 	"daybook/internal/row"
+	"daybook/internal/track"
+	"daybook/internal/version"
 )
 
 // catalog shows the parser the tracked definitions.
-type catalog struct{ *Capture }
+type catalog struct{ applier *Applier }
 
-func (c catalog) Table(name row.TableName) (*row.Table, bool) {
-	switch t := c.tables[name]; {
-	case t == nil, t.Dropped && !t.Unchecked:
+func (c catalog) Table(name row.TableName) (definition *row.Table, tracked bool) {
+	t := c.applier.tables.Get(name)
+	switch {
+	case t == nil:
 		return nil, false
-	case t.Unknown, t.Dropped:
-		return nil, true
-	default:
+	case t.State.IsDefined():
 		return t.Source, true
 	}
+	return nil, t.State.Exists() || t.State.NeedsCheck()
 }
 
-func (c catalog) DatabaseCollation(database string) string { return c.m.Collations[database] }
+func (c catalog) DatabaseCollation(database string) string {
+	return c.applier.draft.Manifest().Collations[database]
+}
 
-// Statement applies DDL at its place in the log, and doubts what other statements may have written.
-func (h *handler) Statement(statement *binlog.Statement) error {
-	for _, effect := range h.link.parser.Effects(statement, catalog{h.Capture}) {
-		if err := h.effect(&effect); err != nil {
-			return err
-		}
+// Statement applies DDL at its place in the log, and has tables read again that other statements may have written.
+func (a *Applier) Statement(statement *binlog.Statement) error {
+	for _, effect := range a.parser.Effects(statement, catalog{a}) {
+		a.applyEffect(&effect)
 	}
-	return nil
+	return a.draft.Failure()
 }
 
-func (h *handler) effect(e *ddl.Effect) error {
+func (a *Applier) applyEffect(e *ddl.Effect) {
 	switch e.Kind {
 	case ddl.DatabaseDefined:
-		h.m.Collations[e.Name.Database] = e.Collation
+		a.draft.Apply(version.DefineDatabase{Name: e.Name.Database, Collation: e.Collation})
 	case ddl.DatabaseDropped:
-		delete(h.m.Collations, e.Name.Database)
-		for _, t := range h.tablesOf(e.Name.Database) {
-			t.edits++
-			h.drop(t)
+		a.draft.Apply(version.DropDatabase{Name: e.Name.Database})
+		for _, t := range a.tables.In(e.Name.Database) {
+			a.drop(t.Name)
 		}
 	case ddl.Written:
-		h.written(e)
+		a.write(e)
 	case ddl.Created:
-		h.passOnHiding(e)
-		if t := h.edit(e.Name); t != nil {
-			return h.created(t, e)
-		}
+		a.create(e)
 	case ddl.Altered:
-		if t := h.edit(e.Name); t != nil && !t.Dropped {
-			return h.altered(t, e)
-		}
+		a.alter(e)
 	case ddl.Truncated:
-		if t := h.edit(e.Name); t != nil && t.plan != nil {
-			err := h.empty(t, t.plan.Schema, h.stampFor(t, false))
-			h.settle(t)
-			return err
+		if t := a.touch(e.Name); t != nil {
+			a.empty(t)
 		}
 	case ddl.Dropped:
-		if t := h.edit(e.Name); t != nil {
-			h.drop(t)
-		}
-		h.forgetOrigins(e.Name)
+		a.drop(e.Name)
+		a.tables.ForgetOrigins(e.Name)
 	case ddl.Renamed:
-		h.passOnHiding(e)
-		h.forgetOrigins(e.Name)
-		if t := h.edit(e.Name); t != nil {
-			h.followRename(e.Name, e.To)
-			if h.drop(t); len(acting(t.Source)) > 0 {
-				h.doubtDescendants(e.To, manifest.Doubt{Reason: "a table through which changes cascade into it was renamed"})
-			}
-		}
-		if t := h.edit(e.To); t != nil {
-			h.lose(t, "a table was renamed into its place")
-		}
+		a.rename(e)
 	}
-	return nil
 }
 
-// edit gives the table that a statement touches, or nil for one of no interest. Its read must start again.
-func (h *handler) edit(name row.TableName) *table {
-	if h.tables[name] == nil && h.route(name) == nil {
+// touch gives the table that a statement is about, or nil for one of no interest.
+func (a *Applier) touch(name row.TableName) *track.Table {
+	if a.tables.Get(name) == nil && a.tables.Route(name) == nil {
 		return nil
 	}
-	t := h.track(name)
-	t.edits++
-	h.abandonRead(t)
-	h.changed()
+	t := a.tables.Track(name)
+	t.Statements++
 	return t
 }
 
-// tablesOf lists the tracked tables of a database, or of all for "".
-func (c *Capture) tablesOf(database string) []*table {
-	var tables []*table
-	for _, saved := range c.m.Tables {
-		if database == "" || saved.Name.Database == database {
-			tables = append(tables, c.tables[saved.Name])
-		}
-	}
-	return tables
-}
-
-// written doubts a whole database, since the triggers and views through which a statement reaches other
+// write has a whole database read again, since the triggers and views through which a statement reaches other
 // tables cannot be seen with Daybook's grants.
-func (h *handler) written(e *ddl.Effect) {
+func (a *Applier) write(e *ddl.Effect) {
 	reason := cmp.Or(e.Reread, "a write was logged as a statement, without its rows")
-	for _, t := range h.tablesOf(e.Name.Database) {
-		h.unexplained(t, reason)
-		h.cascadeFrom(t.Name, always)
+	for _, t := range a.tables.In(e.Name.Database) {
+		a.changedUnseen(t, reason)
+		a.cascadeFrom(t.Name, cascade.AnyChange)
 	}
 }
 
-func (h *handler) created(t *table, e *ddl.Effect) error {
+func (a *Applier) create(e *ddl.Effect) {
+	if e.Like != (row.TableName{}) {
+		a.tables.NoteCopy(e.Like, e.Name)
+	}
+	t := a.touch(e.Name)
+	if t == nil {
+		return
+	}
+	creation := t.Creation
 	if t.History == nil {
-		t.Created, t.PerhapsOlder, t.Inexact = h.m.Started, e.Perhaps, ""
+		creation.Created = a.draft.Manifest().Started
+		creation.PerhapsOlder = e.Perhaps
+		a.draft.Apply(version.SetInexact{Name: t.Name})
 	}
 	// Only a CREATE TABLE that is filled from a query is committed as rows are.
-	t.Selected = e.Selected || h.link.transaction.CommitNumber != 0
+	creation.Selected = e.Selected || a.transaction.CommitNumber != 0
+	a.draft.Apply(version.SetCreation{Name: t.Name, Creation: creation})
 	if e.Table == nil || e.Reread != "" {
-		h.lose(t, cmp.Or(e.Reread, "it was created with a definition that the log does not tell"))
-		return nil
+		a.tables.Fire(t, lifecycle.Replaced, cmp.Or(e.Reread, "it was created with a definition that the log does not tell"))
+		return
 	}
-	h.findCopies([]*row.Table{e.Table})
-	// The history stands still until it is emptied, so that it need not fit the new definition.
-	t.Dropped, t.Unchecked, t.plan = false, true, nil
-	if t.route != nil {
-		t.Doubt = cmp.Or(t.Doubt, &manifest.Doubt{Reason: "it was created again"})
-		t.Doubt.Frozen = true
-	}
-	t.inheritByName(e.Table)
-	if err := h.redefine(t, e.Table); err != nil || t.plan == nil {
-		return err
-	}
-	defer h.settle(t)
-	return h.empty(t, t.plan.Schema, h.stampFor(t, false))
+	a.tables.FindCopies([]*row.Table{e.Table})
+	a.tables.Fire(t, lifecycle.Created, "")
+	a.tables.Define(t, t.NextByName(e.Table))
+	a.empty(t)
 }
 
-func (h *handler) altered(t *table, e *ddl.Effect) error {
-	if h.followColumnRenames(t, e.Table); e.Table == nil {
-		h.lose(t, cmp.Or(e.Reread, "a schema change could not be parsed"))
-		return nil
+// empty leaves alone a table that has no plan. That one is read whole before it is followed again.
+func (a *Applier) empty(t *track.Table) {
+	if t.Plan == nil {
+		return
 	}
-	t.Unchecked = true
+	a.tables.Journals.Truncate(t, t.Plan.Schema, a.stampFor(t, false))
+	a.tables.Fire(t, lifecycle.Emptied, "")
+}
+
+// alter abandons any read of the table. A history goes on under the new definition where its rows can follow it.
+func (a *Applier) alter(e *ddl.Effect) {
+	t := a.touch(e.Name)
+	if t == nil || !t.State.Exists() {
+		return
+	}
+	a.followColumnRenames(t, e.Table)
+	if e.Table == nil {
+		a.tables.Fire(t, lifecycle.Replaced, cmp.Or(e.Reread, "a schema change could not be parsed"))
+		return
+	}
+	a.tables.Fire(t, lifecycle.Altered, "")
 	if e.Reread != "" && e.RereadColumns == nil {
-		h.doubt(t, manifest.Doubt{Reason: e.Reread})
+		a.tables.Fire(t, lifecycle.Diverged, e.Reread)
 	}
 	var earlier int
 	if t.History != nil {
 		earlier = t.History.Schema
 	}
-	if err := h.redefine(t, e.Table); err != nil || t.plan == nil {
-		return err
+	a.tables.Define(t, t.Next(e.Table))
+	if t.Plan == nil {
+		return
 	}
-	if t.follows() && t.History.Schema != earlier {
-		h.m.Seq = t.History.AddRefill(h.m.Seq, h.stamp.Time, string(h.stamp.GTID), t.History.Refilled(earlier, t.plan.Schema))
+	if t.State.TakesChanges() && t.History.Schema != earlier {
+		added := t.History.Refilled(earlier, t.Plan.Schema)
+		a.draft.Apply(version.AddRefill{Name: t.Name, Columns: added, Time: a.stamp.Time, GTID: string(a.stamp.GTID)})
 	}
-	if slices.ContainsFunc(e.RereadColumns, func(name string) bool { return slices.Contains(t.plan.Inputs, row.Find(e.Table.Columns, name)) }) {
-		h.doubt(t, manifest.Doubt{Reason: e.Reread})
+	isStored := func(name string) bool { return slices.Contains(t.Plan.Inputs, row.Find(e.Table.Columns, name)) }
+	if slices.ContainsFunc(e.RereadColumns, isStored) {
+		a.tables.Fire(t, lifecycle.Diverged, e.Reread)
 	}
-	return nil
+}
+
+func (a *Applier) drop(name row.TableName) {
+	if t := a.touch(name); t != nil {
+		a.tables.Fire(t, lifecycle.Removed, "")
+	}
+}
+
+// rename is a drop under the old name. Under the new one the table is read, since histories go by name.
+func (a *Applier) rename(e *ddl.Effect) {
+	a.tables.NoteRename(e.Name, e.To)
+	a.tables.ForgetOrigins(e.Name)
+	if t := a.touch(e.Name); t != nil {
+		a.redefineChildren(e.Name, func(child *row.Table) *row.Table { return cascade.WithParentRenamed(child, e.Name, e.To) })
+		a.tables.Fire(t, lifecycle.Removed, "")
+		if len(cascade.Acting(t.Source)) > 0 {
+			a.tables.FireBelow(e.To, lifecycle.Diverged, "a table through which changes cascade into it was renamed")
+		}
+	}
+	if t := a.touch(e.To); t != nil {
+		a.tables.Fire(t, lifecycle.Replaced, "a table was renamed into its place")
+	}
+}
+
+// followColumnRenames keeps foreign keys pointed at a parent's columns. Where its next definition is not known, the
+// children are only checked.
+func (a *Applier) followColumnRenames(parent *track.Table, next *row.Table) {
+	var renamed map[string]string
+	if next != nil && parent.Source != nil {
+		renamed = cascade.RenamedColumns(parent.Source, next)
+		if len(renamed) == 0 {
+			return
+		}
+	}
+	a.redefineChildren(parent.Name, func(child *row.Table) *row.Table {
+		return cascade.WithParentColumnsRenamed(child, parent.Name, renamed)
+	})
+}
+
+// redefineChildren changes the foreign keys of each child of a table once, and has its definition checked.
+func (a *Applier) redefineChildren(parent row.TableName, change func(child *row.Table) *row.Table) {
+	isDone := map[row.TableName]bool{}
+	for _, reference := range a.tables.Graph.To(parent) {
+		if isDone[reference.Child] {
+			continue
+		}
+		isDone[reference.Child] = true
+		child := a.touch(reference.Child)
+		definition := child.Definition
+		definition.Source = change(child.Source)
+		a.tables.SetDefinition(child, definition)
+		a.tables.Fire(child, lifecycle.CheckWanted, "")
+	}
 }

@@ -1,120 +1,140 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 
 	"daybook/binlog"
+	"daybook/internal/lifecycle"
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/internal/state"
+	"daybook/internal/track"
+	"daybook/internal/version"
 )
 
-// holding gathers what an XA transaction has prepared. Its rows are shaped and stored like any others, so they
+const unkeptXA = "an XA transaction was committed whose rows Daybook had not kept"
+
+// preparing gathers what an XA transaction has prepared. Its rows are shaped and stored like any others, so they
 // outlast a restart, but they join no table's journal before the commit.
-type holding struct {
+type preparing struct {
 	tables   map[row.TableName]*manifest.Held
 	journals map[row.TableName]*state.Journal
+	stamper  state.Stamper
 	seq      int64
 }
 
 // touch gives a table's entry. One without changes has the table read again at the commit, if it is captured by then.
-func (h *holding) touch(name row.TableName) *manifest.Held {
-	if h == nil {
+// Outside an XA transaction it does nothing.
+func (p *preparing) touch(name row.TableName) *manifest.Held {
+	if p == nil {
 		return nil
 	}
-	if h.tables[name] == nil {
-		h.tables[name] = &manifest.Held{Name: name}
+	if p.tables[name] == nil {
+		p.tables[name] = &manifest.Held{Name: name}
 	}
-	return h.tables[name]
+	return p.tables[name]
 }
 
-func (h *handler) prepare(transaction *binlog.Transaction) error {
-	h.holding = &holding{tables: map[row.TableName]*manifest.Held{}, journals: map[row.TableName]*state.Journal{}}
-	defer func() { h.holding = nil }()
-	if err := h.link.decoder.Decode(transaction, h); err != nil {
-		return err
+func (a *Applier) prepare() error {
+	p := &preparing{tables: map[row.TableName]*manifest.Held{}, journals: map[row.TableName]*state.Journal{}}
+	a.preparing = p
+	err := a.decode(a.transaction, a)
+	a.preparing = nil
+
+	prepared := &manifest.Prepared{XID: a.transaction.XID}
+	for _, name := range slices.SortedFunc(maps.Keys(p.tables), row.TableName.Compare) {
+		held := p.tables[name]
+		if journal := p.journals[name]; journal != nil {
+			files, sealErr := journal.Seal()
+			held.Changes.Journal = files
+			err = cmp.Or(err, sealErr)
+		}
+		prepared.Tables = append(prepared.Tables, *held)
 	}
-	for _, journal := range h.holding.journals {
-		if err := journal.Seal(); err != nil {
+	a.draft.Apply(version.PutPrepared{Prepared: prepared})
+	a.files.Release(prepared.Files())
+	return err
+}
+
+func (a *Applier) hold(t *track.Table, changes row.Changes) error {
+	p := a.preparing
+	held := p.touch(t.Name)
+	if held.Changes == nil {
+		held.Changes = manifest.NewHistory(t.Plan.Schema)
+		held.Fingerprint = t.Fingerprint
+		p.journals[t.Name] = a.files.NewJournal(t.Name, held.Changes)
+	}
+	a.tables.Journals.Append(p.journals[t.Name], p.stamper.Stamp(changes, state.Stamp{Seq: p.seq + 1}))
+	p.seq += int64(len(changes.Ops))
+	return a.draft.Failure()
+}
+
+// Fetch brings into scratch the rows that a transaction will need from the lake: those of the XA transaction that it
+// commits. It lets go of the lock meanwhile, so it comes before anything else is done about the transaction. The
+// result is nil for any other transaction, and else the caller closes it.
+func (a *Applier) Fetch(ctx context.Context, transaction *binlog.Transaction) (fetched *state.Files, err error) {
+	if transaction.Kind != binlog.CommitPrepared {
+		return nil, nil
+	}
+	prepared := a.draft.Manifest().FindPrepared(transaction.XID)
+	if prepared == nil {
+		return nil, nil
+	}
+	// The draft holds the files meanwhile, since only this goroutine ends a prepared transaction.
+	err = a.draft.Unlocked(func() (err error) {
+		fetched, err = a.files.Fetch(ctx, prepared.Files())
+		return err
+	})
+	return fetched, err
+}
+
+func (a *Applier) commitPrepared(fetched *state.Files) error {
+	prepared := a.draft.Manifest().FindPrepared(a.transaction.XID)
+	if prepared == nil {
+		for _, t := range a.tables.All() {
+			a.tables.Fire(t, lifecycle.Diverged, unkeptXA)
+		}
+		return nil
+	}
+	a.draft.Apply(version.RemovePrepared{XID: prepared.XID})
+	for _, held := range prepared.Tables {
+		if err := a.commitHeld(held, fetched); err != nil {
 			return err
 		}
 	}
-	h.takePrepared(transaction.XID)
-	prepared := &manifest.Prepared{XID: transaction.XID}
-	for _, held := range h.holding.tables {
-		prepared.Tables = append(prepared.Tables, *held)
-	}
-	slices.SortFunc(prepared.Tables, func(a, b manifest.Held) int { return a.Name.Compare(b.Name) })
-	h.m.Prepared = append(h.m.Prepared, prepared)
 	return nil
 }
 
-func (h *handler) hold(t *table, changes row.Changes) error {
-	held := h.holding.touch(t.Name)
-	if held.Changes == nil {
-		held.Changes, held.Fingerprint = manifest.NewHistory(t.plan.Schema), t.Fingerprint
-		h.holding.journals[t.Name] = h.options.Files.NewJournal(t.Name, held.Changes)
-	}
-	rows := h.stamper.Stamp(changes, state.Stamp{Seq: h.holding.seq + 1})
-	h.holding.seq += int64(len(changes.Ops))
-	return h.append(h.holding.journals[t.Name], rows)
-}
-
-// takePrepared removes a transaction from the manifest. Its files can be read until the next checkpoint.
-func (h *handler) takePrepared(xid string) *manifest.Prepared {
-	i := slices.IndexFunc(h.m.Prepared, func(p *manifest.Prepared) bool { return p.XID == xid })
-	if i < 0 {
+func (a *Applier) commitHeld(held manifest.Held, fetched *state.Files) error {
+	t := a.tables.Get(held.Name)
+	if t == nil || !t.WantsRows() {
 		return nil
 	}
-	prepared := h.m.Prepared[i]
-	h.m.Prepared = slices.Delete(h.m.Prepared, i, i+1)
-	for _, held := range prepared.Tables {
-		h.orphans = append(h.orphans, held.Changes.Files()...)
-	}
-	if len(h.orphans) > orphansKept {
-		signal(h.urgent)
-	}
-	return prepared
-}
-
-// orphansKept bounds the memory that finished XA transactions hold until a checkpoint frees their files.
-const orphansKept = 5000
-
-func (h *handler) commitPrepared(ctx context.Context, xid string) error {
-	const reason = "an XA transaction was committed whose rows Daybook had not kept"
-	prepared := h.takePrepared(xid)
-	if prepared == nil {
-		for _, t := range h.tablesOf("") {
-			h.doubt(t, manifest.Doubt{Reason: reason})
-		}
+	if held.Reason != "" {
+		a.changedUnseen(t, held.Reason)
 		return nil
 	}
-	for _, held := range prepared.Tables {
-		t := h.tables[held.Name]
-		switch {
-		case t == nil || !t.follows() && t.read == nil:
-		case held.Reason != "":
-			h.unexplained(t, held.Reason)
-		case held.Changes == nil || held.Fingerprint != t.Fingerprint || !reflect.DeepEqual(held.Changes.Newest(), t.plan.Schema):
-			h.doubt(t, manifest.Doubt{Reason: reason})
-		default:
-			err := h.release(ctx, t, held.Changes)
-			if errors.Is(err, state.ErrDamaged) {
-				h.doubt(t, manifest.Doubt{Reason: reason})
-			} else if err != nil {
-				return err
-			}
-		}
+	if held.Changes == nil || held.Fingerprint != t.Fingerprint || !reflect.DeepEqual(held.Changes.Newest(), t.Plan.Schema) {
+		a.tables.Fire(t, lifecycle.Diverged, unkeptXA)
+		return nil
 	}
-	return nil
+	err := a.journalHeld(t, fetched.View(held.Changes, held.Changes.Newest()))
+	if errors.Is(err, state.ErrDamaged) {
+		a.tables.Fire(t, lifecycle.Diverged, unkeptXA)
+		return nil
+	}
+	return err
 }
 
-func (h *handler) release(ctx context.Context, t *table, held *manifest.History) error {
-	view := h.options.Files.View(held, held.Newest())
-	rows, err := view.Changes(ctx, 0, 1<<62)
+func (a *Applier) journalHeld(t *track.Table, view *state.View) error {
+	// The rows are in scratch, and half a transaction cannot be saved, so nothing interrupts this.
+	ctx := context.Background()
+	rows, err := view.Changes(ctx, 0, manifest.Never)
 	if err != nil {
 		return err
 	}
@@ -125,6 +145,7 @@ func (h *handler) release(ctx context.Context, t *table, held *manifest.History)
 		for _, op := range batch.Columns[width].Ints {
 			ops = append(ops, row.Op(op))
 		}
-		return h.record(t, row.Changes{Rows: &row.Batch{Columns: batch.Columns[:width]}, Ops: ops}, h.stampFor(t, false))
+		changes := row.Changes{Rows: &row.Batch{Columns: batch.Columns[:width]}, Ops: ops}
+		return a.tables.Journals.Record(t, changes, a.stampFor(t, false), a.transaction.End)
 	})
 }

@@ -27,8 +27,7 @@ type Stage interface {
 // Options say how partitions are written.
 type Options struct {
 	Planner
-	KeepDays int
-	Scratch  string
+	Scratch string
 	// GroupBytes bounds a Parquet row group, and Workers the partitions that are written at once.
 	GroupBytes, Workers int
 	Log                 *zap.Logger

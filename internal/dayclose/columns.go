@@ -10,6 +10,7 @@ import (
 
 	"daybook/internal/manifest"
 	"daybook/internal/row"
+	"daybook/internal/version"
 	"daybook/router"
 )
 
@@ -193,12 +194,12 @@ func (t *Task) bindFields() {
 	}
 }
 
-func (t *Task) recordFields(m *manifest.Manifest) {
-	if t.Fields == nil || len(t.Fields.List) == 0 || reflect.DeepEqual(t.Fields, m.Fields[t.fieldsKey()]) {
-		return
+func fieldsOf(tasks []*Task) version.SetFields {
+	fields := map[string]*manifest.Fields{}
+	for _, task := range tasks {
+		if task.Fields != nil && len(task.Fields.List) > 0 {
+			fields[task.fieldsKey()] = task.Fields
+		}
 	}
-	if m.Fields == nil {
-		m.Fields = map[string]*manifest.Fields{}
-	}
-	m.Fields[t.fieldsKey()] = t.Fields
+	return version.SetFields{Fields: fields}
 }

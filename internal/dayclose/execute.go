@@ -106,7 +106,7 @@ func (e *Executor) Execute(ctx context.Context, task *Task, firstPart int64, put
 	return written, nil
 }
 
-// ownFault marks trouble that is one output's alone, and that trying again would not mend.
+// ownFault marks trouble that is one output's alone, and that trying again would not cure.
 type ownFault struct{ error }
 
 func (f ownFault) Unwrap() error { return f.error }

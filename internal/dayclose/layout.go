@@ -27,10 +27,11 @@ type Layout struct {
 }
 
 // Layouts describes the partitions that the config gives a cut, or the named ones, whether or not they are due. It
-// includes a late output where the names or the receipt, which may be nil, have it.
-func (p Planner) Layouts(m *manifest.Manifest, cut *manifest.Cut, receipt *manifest.Receipt, names []string) ([]Layout, error) {
+// includes a late output where the names or the receipt have it. closed is the cut with which the day was published.
+// It and the receipt may be nil.
+func (p Planner) Layouts(m *manifest.Manifest, cut, closed *manifest.Cut, receipt *manifest.Receipt, names []string) ([]Layout, error) {
 	plan := p.Plan(m, cut)
-	if closed := m.Cut(cut.Day); closed != nil {
+	if closed != nil {
 		keepNames(p.recorded(m, closed), plan.Tasks)
 	}
 	if err := plan.narrow(names); err != nil {

@@ -1,11 +1,13 @@
 package dayclose
 
 import (
+	"cmp"
 	"slices"
 
 	"daybook/internal/calendar"
 	"daybook/internal/fault"
 	"daybook/internal/manifest"
+	"daybook/internal/version"
 	"daybook/router"
 )
 
@@ -115,28 +117,27 @@ func (p *Plan) KeepStaged(staged *Staged) {
 	p.Tasks = slices.DeleteFunc(p.Tasks, func(task *Task) bool { return staged.Receipt.Tables[task.Name()].Path == "" })
 }
 
-// Record notes in a manifest how the plan's day is published, so that a rebuild and later days keep to it.
-func (p *Plan) Record(m *manifest.Manifest) {
-	cut := m.Cut(p.Cut.Day)
-	if cut.Settings == nil {
-		cut.Settings = p.settings
-	}
+// Record says how the plan's day is published, so that a rebuild keeps to it. Outputs that the plan lacks stay as
+// they were.
+func (p *Plan) Record() version.RecordOutputs {
+	record := version.RecordOutputs{Day: p.Cut.Day, Settings: cmp.Or(p.Cut.Settings, p.settings)}
 	planned := map[string]bool{}
-	var outputs []manifest.Output
 	for _, task := range p.Tasks {
 		output := task.Output
 		output.Settings = nil
-		if *task.Settings != *cut.Settings {
+		if *task.Settings != *record.Settings {
 			output.Settings = task.Settings
 		}
 		planned[output.Name] = true
-		outputs = append(outputs, output)
-		task.recordFields(m)
+		record.Outputs = append(record.Outputs, output)
 	}
-	for _, output := range cut.Outputs {
+	for _, output := range p.Cut.Outputs {
 		if !planned[output.Name] {
-			outputs = append(outputs, output)
+			record.Outputs = append(record.Outputs, output)
 		}
 	}
-	cut.Outputs = outputs
+	return record
 }
+
+// Fields says which positions the columns of the plan's text partitions have, so that later days keep to them.
+func (p *Plan) Fields() version.SetFields { return fieldsOf(p.Tasks) }

@@ -3,12 +3,13 @@ package dayclose
 import (
 	"context"
 	"io"
-	"maps"
 	"path"
+	"slices"
 
 	"go.uber.org/zap"
 
 	"daybook/internal/manifest"
+	"daybook/internal/version"
 )
 
 // Preview is what has been staged of the open day.
@@ -18,22 +19,16 @@ type Preview struct {
 	tasks        []*Task
 }
 
-// Record notes the preview in the manifest of the checkpoint that holds its publications.
-func (p *Preview) Record(m *manifest.Manifest) {
-	if m.Shown == nil {
-		m.Shown = map[string]manifest.Shown{}
-	}
-	maps.Copy(m.Shown, p.shown)
-	for _, task := range p.tasks {
-		task.recordFields(m)
-	}
+// Record gives the edits for the checkpoint that holds the preview's publications.
+func (p *Preview) Record() []version.Edit {
+	return []version.Edit{version.SetShown{Folders: p.shown}, fieldsOf(p.tasks)}
 }
 
 // StageOpenDay stages what is shown of the open day before its cut, without _SUCCESS: a table's first day, once;
 // a changelog's new changes, as further files; and with refresh, every partition that has changed.
 func (c *Closer) StageOpenDay(ctx context.Context, m *manifest.Manifest, refresh bool) (*Preview, error) {
 	preview := &Preview{shown: map[string]manifest.Shown{}}
-	if m.OpenDay == "" || m.Unclosed() != nil || len(m.Replay) > 0 || m.Mending() {
+	if m.OpenDay == "" || m.Unclosed() != nil || len(m.Replay) > 0 || slices.ContainsFunc(m.Tables, (*manifest.Table).IsComparing) {
 		return preview, nil
 	}
 	for _, task := range c.configured(m, m.OpenCut(m.OpenDay)) {

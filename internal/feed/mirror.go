@@ -5,14 +5,15 @@ import (
 	"slices"
 	"time"
 
+	"daybook/internal/lifecycle"
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/writers"
 )
 
-// mirrored is what a lane needs to keep a writers.Mirror equal to its table. Two rules do that:
+// mirrored is what a delivery needs to keep a writers.Mirror equal to its table. Two rules do that:
 //
-//  1. The lane sends only events of the layout that its first rows had. At any other it starts again, since a
+//  1. The delivery sends only events of the layout that its first rows had. At any other it starts again, since a
 //     schema change alters rows that no event tells of.
 //  2. Its position says how far it may have sent before it sends. So after a crash it knows whether the journal
 //     will bring all of that again, and starts again if not.
@@ -33,78 +34,78 @@ type mirrored struct {
 // out of the output. No schema fits it, so a table that comes back under the name starts again.
 const noTable = "no table"
 
-// startMirror notes the layout of a lane's first rows.
-func (l *lane) startMirror(t *manifest.Table, schema *row.Schema) {
-	if l.mirror == nil {
+// startMirror notes the layout of a delivery's first rows.
+func (d *delivery) startMirror(t *manifest.Table, schema *row.Schema) {
+	if d.mirror == nil {
 		return
 	}
-	l.mirrored = mirrored{mirror: l.mirror}
-	l.Layout = l.mirror.Layout(l.streamOf(schema))
-	if t.Dropped {
-		l.Layout = noTable
+	d.mirrored = mirrored{mirror: d.mirror}
+	d.Layout = d.mirror.Layout(d.streamOf(schema))
+	if !t.State.Exists() {
+		d.Layout = noTable
 	}
 	// The earlier rows go on serving searches until the first rows have replaced them.
-	l.Anew = false
+	d.Anew = false
 }
 
 // fits reports whether rows of a schema have the layout that the output holds.
-func (l *lane) fits(schema *row.Schema) bool {
-	if schema != l.fitting && l.mirror.Layout(l.streamOf(schema)) != l.Layout {
+func (d *delivery) fits(schema *row.Schema) bool {
+	if schema != d.fitting && d.mirror.Layout(d.streamOf(schema)) != d.Layout {
 		return false
 	}
-	l.fitting = schema
+	d.fitting = schema
 	return true
 }
 
 // compareLayouts finds out whether a checkpoint has outdated what the output holds.
-func (l *lane) compareLayouts(m *manifest.Manifest, t *manifest.Table, isConfigured bool) {
-	if l.mirror == nil {
+func (d *delivery) compareLayouts(m *manifest.Manifest, t *manifest.Table, isConfigured bool) {
+	if d.mirror == nil {
 		return
 	}
 	isUnsentMisfit := func(file manifest.File) bool {
-		return file.LastSeq > l.cursor && !l.fits(t.History.Schemas[file.Schema])
+		return file.LastSeq > d.cursor && !d.fits(t.History.Schemas[file.Schema])
 	}
-	l.outdated = !l.fits(t.History.Newest()) || slices.ContainsFunc(t.History.Journal, isUnsentMisfit)
-	if t.Dropped {
-		l.outdated = l.Layout != noTable
+	d.outdated = !d.fits(t.History.Newest()) || slices.ContainsFunc(t.History.Journal, isUnsentMisfit)
+	if !t.State.Exists() {
+		d.outdated = d.Layout != noTable
 	}
 	// A column that the config has begun to hide must not stay for the length of a read, or for one that never comes.
 	isReconfigured := t.History.Bases[len(t.History.Bases)-1].Seq < t.Reconfigured
-	cannotWait := isReconfigured || t.Dropped || t.Stopped != ""
-	l.mayRefill = l.mayStart || isConfigured && cannotWait
-	if l.otherLayoutAt <= m.Seq {
-		l.otherLayoutAt = 0
+	cannotWait := isReconfigured || !t.State.Exists() || t.State.Phase == lifecycle.Stopped
+	d.mayRefill = d.mayStart || isConfigured && cannotWait
+	if d.otherLayoutAt <= m.Seq {
+		d.otherLayoutAt = 0
 	}
 }
 
-// prepareFiles stores that a lane may be sent all that the checkpoint holds.
-func (f *Feed) prepareFiles(ctx context.Context, l *lane) error {
-	if l.mirror == nil || l.SentSeq >= f.m.Seq {
+// prepareFiles stores that a delivery may be sent all that the checkpoint holds.
+func (c *connection) prepareFiles(ctx context.Context, d *delivery) error {
+	if d.mirror == nil || d.SentSeq >= c.m.Seq {
 		return nil
 	}
-	l.SentSeq = f.m.Seq
-	l.dirty = true
-	return f.commit(ctx)
+	d.SentSeq = c.m.Seq
+	d.dirty = true
+	return c.commit(ctx)
 }
 
-// prepareTail holds back the lanes for which the tail has another layout. For the others that it has changes for,
+// prepareTail holds back the deliveries for which the tail has another layout. For the others that it has changes for,
 // it stores that they may be sent all of it.
-func (f *Feed) prepareTail(ctx context.Context, tail *stretch) error {
-	if f.mirror == nil {
+func (c *connection) prepareTail(ctx context.Context, tail *window) error {
+	if c.mirror == nil {
 		return nil
 	}
-	sending := map[*lane]bool{}
+	sending := map[*delivery]bool{}
 	for _, segment := range tail.segments {
 		for _, e := range segment.entries {
-			for _, l := range f.lanes[e.table] {
-				if l == f.reading || !l.followsTail(tail) || e.lastSeq() <= l.cursor {
+			for _, d := range c.deliveries[e.table] {
+				if d == c.reading || !d.followsTail(tail) || e.lastSeq() <= d.cursor {
 					continue
 				}
-				if l.fits(e.schema) {
-					sending[l] = true
+				if d.fits(e.schema) {
+					sending[d] = true
 				} else {
-					l.otherLayoutAt = e.lastSeq()
-					delete(sending, l)
+					d.otherLayoutAt = e.lastSeq()
+					delete(sending, d)
 				}
 			}
 		}
@@ -112,21 +113,21 @@ func (f *Feed) prepareTail(ctx context.Context, tail *stretch) error {
 	if len(sending) == 0 {
 		return nil
 	}
-	for l := range sending {
-		if l.SentLog == nil {
-			l.SentLog = new(logPlace)
+	for d := range sending {
+		if d.SentLog == nil {
+			d.SentLog = new(logPlace)
 		}
-		l.SentLog.extend(tail.position, tail.lineage)
-		l.dirty = true
+		d.SentLog.extend(tail.position, tail.lineage)
+		d.dirty = true
 	}
-	return f.commit(ctx)
+	return c.commit(ctx)
 }
 
 // verify asks a mirror, when that is due, whether it still holds all tables.
-func (f *Feed) verify(ctx context.Context) error {
-	if f.mirror == nil || time.Since(f.verified) < verifyEvery {
+func (c *connection) verify(ctx context.Context) error {
+	if c.mirror == nil || time.Since(c.verified) < verifyEvery {
 		return nil
 	}
-	f.verified = time.Now()
-	return f.mirror.Verify(ctx)
+	c.verified = time.Now()
+	return c.mirror.Verify(ctx)
 }

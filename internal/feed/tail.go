@@ -25,15 +25,15 @@ const (
 type Tail struct {
 	limit int
 
-	// Only the capture touches these, under its own lock.
-	open      []*entry
-	openBytes int
-	overflown bool
+	// The draft's lock guards these.
+	open          []*entry
+	openBytes     int
+	hasOverflowed bool
 
 	mu       sync.Mutex
 	segments []segment
 	bytes    int
-	end      stretch
+	window   window
 	wakes    []chan struct{}
 }
 
@@ -55,8 +55,8 @@ type segment struct {
 	bytes   int
 }
 
-// stretch is what the tail holds: every change numbered above floor, or above its table's own floor, up to seq.
-type stretch struct {
+// window is what the tail holds: every change numbered above floor, or above its table's own floor, up to seq.
+type window struct {
 	segments []segment
 	floor    int64
 	floors   map[row.TableName]int64
@@ -68,18 +68,20 @@ type stretch struct {
 	caughtUp bool
 }
 
-func (s *stretch) floorOf(table row.TableName) int64 { return max(s.floor, s.floors[table]) }
+func (s *window) floorOf(table row.TableName) int64 { return max(s.floor, s.floors[table]) }
 
-// NewTail goes on from a checkpoint, and holds about limit bytes.
-func NewTail(m *manifest.Manifest, limit int) *Tail {
-	return &Tail{limit: limit, end: stretch{floor: m.Seq, floors: map[row.TableName]int64{}, seq: m.Seq,
-		position: m.Position.Clone(), lineage: m.Lineage, time: m.LogTime}}
+// newTail goes on from a checkpoint, and holds about limit bytes.
+func newTail(m *manifest.Manifest, limit int) *Tail {
+	end := window{floor: m.Seq, floors: map[row.TableName]int64{}, seq: m.Seq, position: m.Position.Clone(), lineage: m.Lineage, time: m.LogTime}
+	return &Tail{limit: limit, window: end}
 }
 
 // Changed takes a copy of rows that were appended to a table's journal. Feeds see them after Reached.
 func (t *Tail) Changed(table row.TableName, schema *row.Schema, rows *row.Batch) {
-	if t.openBytes += rows.Size(); t.openBytes > t.limit/2 {
-		t.open, t.overflown = nil, true
+	t.openBytes += rows.Size()
+	if t.openBytes > t.limit/2 {
+		t.open = nil
+		t.hasOverflowed = true
 		return
 	}
 	i := len(t.open) - 1
@@ -87,7 +89,8 @@ func (t *Tail) Changed(table row.TableName, schema *row.Schema, rows *row.Batch)
 		i--
 	}
 	if i < 0 || t.open[i].schema != schema {
-		i, t.open = len(t.open), append(t.open, &entry{table, schema, row.NewBatch(state.JournalColumns(schema))})
+		i = len(t.open)
+		t.open = append(t.open, &entry{table, schema, row.NewBatch(state.JournalColumns(schema))})
 		t.openBytes += columnOverhead * len(rows.Columns)
 	}
 	t.open[i].rows.AppendRange(rows, 0, rows.Len())
@@ -97,20 +100,34 @@ func (t *Tail) Changed(table row.TableName, schema *row.Schema, rows *row.Batch)
 func (t *Tail) Reached(m *manifest.Manifest) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.overflown {
-		t.segments, t.bytes, t.end.floor = nil, 0, m.Seq
+	if t.hasOverflowed {
+		t.segments = nil
+		t.bytes = 0
+		t.window.floor = m.Seq
 	} else if len(t.open) > 0 {
-		t.segments, t.bytes = append(t.segments, segment{t.open, m.Seq, t.openBytes}), t.bytes+t.openBytes
+		t.segments = append(t.segments, segment{t.open, m.Seq, t.openBytes})
+		t.bytes += t.openBytes
 	}
 	for t.bytes > t.limit/2 && len(t.segments) > 1 {
-		t.end.floor, t.bytes = t.segments[0].seq, t.bytes-t.segments[0].bytes
-		t.segments[0], t.segments = segment{}, t.segments[1:]
+		t.dropOldest()
 	}
-	t.open, t.openBytes, t.overflown = nil, 0, false
-	if t.end.time = m.LogTime; t.end.seq != m.Seq || t.end.lineage != m.Lineage {
-		t.end.seq, t.end.position, t.end.lineage = m.Seq, m.Position.Clone(), m.Lineage
+	t.open = nil
+	t.openBytes = 0
+	t.hasOverflowed = false
+	t.window.time = m.LogTime
+	if t.window.seq != m.Seq || t.window.lineage != m.Lineage {
+		t.window.seq = m.Seq
+		t.window.position = m.Position.Clone()
+		t.window.lineage = m.Lineage
 		t.wakeAll()
 	}
+}
+
+func (t *Tail) dropOldest() {
+	t.window.floor = t.segments[0].seq
+	t.bytes -= t.segments[0].bytes
+	t.segments[0] = segment{} // Its rows would otherwise stay in memory with the array.
+	t.segments = t.segments[1:]
 }
 
 // CaughtUp is Reached, and also says that the source has no transaction beyond the manifest's position.
@@ -118,21 +135,22 @@ func (t *Tail) CaughtUp(m *manifest.Manifest) {
 	t.Reached(m)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.end.caughtUp = true
+	t.window.caughtUp = true
 	t.wakeAll()
 }
 
-// Mending says that changes will be spliced into a table's journal, which the tail will not see.
-func (t *Tail) Mending(table row.TableName) { t.setFloor(table, held) }
+// Hold says that changes will be put into a table's journal which the tail will not see.
+func (t *Tail) Hold(table row.TableName) { t.setFloor(table, held) }
 
-// Mended ends Mending. The table's changes up to seq are only in its files.
-func (t *Tail) Mended(table row.TableName, seq int64) { t.setFloor(table, seq) }
+// Skip ends a Hold, if there is one. The table's changes up to seq are only in its files.
+func (t *Tail) Skip(table row.TableName, seq int64) { t.setFloor(table, seq) }
 
 func (t *Tail) setFloor(table row.TableName, seq int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.end.floors = maps.Clone(t.end.floors)
-	t.end.floors[table] = seq
+	t.window.floors = maps.Clone(t.window.floors)
+	maps.DeleteFunc(t.window.floors, func(_ row.TableName, floor int64) bool { return floor <= t.window.floor })
+	t.window.floors[table] = seq
 	t.wakeAll()
 }
 
@@ -159,11 +177,14 @@ func (t *Tail) subscribe() <-chan struct{} {
 	return t.wakes[len(t.wakes)-1]
 }
 
-// after gives the stretch, with the segments that hold changes above seq.
-func (t *Tail) after(seq int64) *stretch {
+// end gives the window without its segments.
+func (t *Tail) end() *window { return t.after(math.MaxInt64) }
+
+// after gives the window, with the segments that hold changes above seq.
+func (t *Tail) after(seq int64) *window {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := t.end
+	s := t.window
 	first := sort.Search(len(t.segments), func(i int) bool { return t.segments[i].seq > seq })
 	s.segments = append([]segment(nil), t.segments[first:]...)
 	return &s

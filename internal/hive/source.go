@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"daybook/internal/fault"
+	"daybook/internal/lifecycle"
 	"daybook/internal/manifest"
-	"daybook/internal/row"
 	"daybook/internal/source"
 	"daybook/router"
 )
@@ -29,25 +29,20 @@ func Foresee(ctx context.Context, options source.Options, routes *router.Router)
 		if route == nil {
 			continue
 		}
-		table := &manifest.Table{Name: entry.Name, Fingerprint: route.Fingerprint}
-		switch table.Source, err = server.Describe(ctx, entry.Name); {
+		definition, err := server.Describe(ctx, entry.Name)
+		switch {
 		case source.Transient(err) || ctx.Err() != nil:
 			return nil, err
 		case err != nil:
-			table.Stopped = err.Error()
-		case table.Source == nil:
-			continue
-		default:
-			for i := range table.Source.Columns {
-				table.Source.Columns[i].ID = i + 1
-			}
-			plan, err := route.Plan(table.Source, router.Past{})
+			stopped := lifecycle.State{Phase: lifecycle.Stopped, Captured: true, StopReason: err.Error()}
+			m.Tables = append(m.Tables, &manifest.Table{Name: entry.Name, State: stopped})
+		case definition != nil:
+			plan, err := route.Plan(manifest.Definition{}.NextByName(definition).Source, router.Past{})
 			if err != nil {
 				return nil, fault.With(fault.Setup, fmt.Errorf("%s: %w", entry.Name, err))
 			}
-			table.History = &manifest.History{Schemas: map[int]*row.Schema{0: plan.Schema}}
+			m.Tables = append(m.Tables, manifest.Foreseen(definition, plan.Schema))
 		}
-		m.Tables = append(m.Tables, table)
 	}
 	slices.SortFunc(m.Tables, func(a, b *manifest.Table) int { return a.Name.Compare(b.Name) })
 	return m, nil

@@ -1,15 +1,17 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"daybook/internal/gtid"
+	"daybook/internal/lifecycle"
 	"daybook/internal/row"
 )
 
-// Cut is the end of a day. It is recorded once, and every replay and rebuild uses the record. Its lists are shared
-// between copies of the manifest, so they are replaced rather than changed.
+// Cut is the end of a day. It is recorded once, and every replay and rebuild uses the record. Copies of the manifest
+// share it, so it is replaced rather than changed.
 type Cut struct {
 	Day      string        `json:"day"`
 	Position gtid.Position `json:"position"`
@@ -23,10 +25,6 @@ type Cut struct {
 	// Settings and Outputs say how the day was closed. Format version 1 did not record them.
 	Settings *Settings `json:"settings,omitempty"`
 	Outputs  []Output  `json:"outputs,omitempty"`
-	// Announced is set once on_close has succeeded for the day.
-	Announced bool `json:"announced,omitempty"`
-	// Restated is set while the published receipt has yet to call inexact a table that Tables does.
-	Restated bool `json:"restated,omitempty"`
 	// Recorded is the time on Daybook's own clock.
 	Recorded time.Time `json:"recorded,omitzero"`
 }
@@ -51,23 +49,91 @@ type CutTable struct {
 	Inexact string `json:"inexact,omitempty"`
 	// Missing says why the table has no partition.
 	Missing string `json:"missing,omitempty"`
+	// Pending is set while a re-read's difference that belongs to the day is worked out. The day cannot be closed
+	// until then. The other fields say what holds if the difference never comes.
+	Pending *Pending `json:"pending,omitempty"`
+}
+
+// Pending says what a table's share of a day will be once it has a re-read's difference.
+type Pending struct {
+	Inexact string `json:"inexact,omitempty"`
+}
+
+// Correction says that a table lacks, on days that have been cut, a change that belongs to them.
+type Correction struct {
+	Table row.TableName `json:"table"`
+	// Committed is the time of the change. It affects each cut after that time, up to that of the day Through.
+	Committed time.Time `json:"committed"`
+	Through   string    `json:"through"`
+	Reason    string    `json:"reason"`
+}
+
+// Covers reports whether the correction marks every day that another does.
+func (c Correction) Covers(other Correction) bool {
+	return c.Table == other.Table && c.Through >= other.Through && !c.Committed.After(other.Committed)
 }
 
 // Share finds a table's share of the day. Shares are in the order of their names.
 func (c *Cut) Share(name row.TableName) (CutTable, bool) {
-	i, found := slices.BinarySearchFunc(c.Tables, name, func(t CutTable, name row.TableName) int { return t.Name.Compare(name) })
+	i, found := c.Place(name)
 	if !found {
 		return CutTable{}, false
 	}
 	return c.Tables[i], true
 }
 
+// Place is where a table's share is, or would be, in Tables.
+func (c *Cut) Place(name row.TableName) (int, bool) {
+	return slices.BinarySearchFunc(c.Tables, name, func(t CutTable, name row.TableName) int { return t.Name.Compare(name) })
+}
+
+// IsPending reports whether the day waits for a re-read's difference.
+func (c *Cut) IsPending() bool {
+	return slices.ContainsFunc(c.Tables, func(share CutTable) bool { return share.Pending != nil })
+}
+
+// Clone gives a copy whose shares may be changed.
+func (c *Cut) Clone() *Cut {
+	clone := *c
+	clone.Tables = slices.Clone(c.Tables)
+	return &clone
+}
+
+// Corrected gives the cut with the tables that the corrections are about marked as inexact. That is c itself where
+// they tell nothing new of it.
+func (c *Cut) Corrected(corrections []Correction) *Cut {
+	corrected := c
+	for _, correction := range corrections {
+		i, hasShare := c.Place(correction.Table)
+		isAffected := hasShare && correction.Committed.Before(c.Time) && c.Day <= correction.Through
+		if !isAffected || corrected.Tables[i].isInexactForGood() {
+			continue
+		}
+		if corrected == c {
+			corrected = c.Clone()
+		}
+		corrected.Tables[i].MarkInexact(correction.Reason)
+	}
+	return corrected
+}
+
+func (t *CutTable) isInexactForGood() bool {
+	return t.Inexact != "" && (t.Pending == nil || t.Pending.Inexact != "")
+}
+
+// MarkInexact gives the share a reason, unless it has one.
+func (t *CutTable) MarkInexact(reason string) {
+	t.Inexact = cmp.Or(t.Inexact, reason)
+	if t.Pending != nil {
+		t.Pending = &Pending{Inexact: cmp.Or(t.Pending.Inexact, reason)}
+	}
+}
+
 // OpenCut is the cut that would end a day at the manifest's position.
 func (m *Manifest) OpenCut(day string) *Cut {
 	cut := &Cut{Day: day, Position: m.Position.Clone(), Time: m.LogTime, Seq: m.Seq, First: len(m.Cuts) == 0}
 	for _, t := range m.Tables {
-		leftNothing := t.Dropped && (t.Vacated || t.History == nil)
-		if t.Fingerprint != "" && !leftNothing {
+		if t.State.Captured && t.State.Phase != lifecycle.Absent {
 			cut.Tables = append(cut.Tables, t.openShare())
 		}
 	}
@@ -75,15 +141,23 @@ func (m *Manifest) OpenCut(day string) *Cut {
 }
 
 func (t *Table) openShare() CutTable {
-	if t.Stopped != "" {
-		return CutTable{Name: t.Name, Missing: "stopped: " + t.Stopped}
+	if t.State.Phase == lifecycle.Stopped {
+		return CutTable{Name: t.Name, Missing: "stopped: " + t.State.StopReason}
 	}
 	if t.History == nil {
 		return CutTable{Name: t.Name, Missing: "its first read had not ended"}
 	}
-	share := CutTable{Name: t.Name, After: t.OpenAfter, Schema: t.History.Schema, DayBefore: t.LastDay, Gone: t.Dropped, Inexact: t.Inexact}
-	if t.Doubt != nil {
-		share.Inexact = t.Doubt.Reason
+	share := CutTable{
+		Name:      t.Name,
+		After:     t.OpenAfter,
+		Schema:    t.History.Schema,
+		DayBefore: t.LastDay,
+		Gone:      t.State.Phase == lifecycle.Dropped,
+		Inexact:   cmp.Or(t.State.Cause.Reason, t.Inexact),
+	}
+	if t.IsComparing() {
+		compared, effects := lifecycle.Next(t.State, lifecycle.Event{Kind: lifecycle.DifferenceJournalled})
+		share.Pending = &Pending{Inexact: cmp.Or(compared.Cause.Reason, effects.Inexact, t.Inexact)}
 	}
 	if !t.HadFirstDay {
 		share.First = true

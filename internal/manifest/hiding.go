@@ -46,15 +46,17 @@ func (m *Manifest) OriginsOf(name row.TableName) []Origin {
 	return nil
 }
 
-// SetOrigins replaces what OriginsOf gives.
-func (m *Manifest) SetOrigins(name row.TableName, origins []Origin) {
+// HeirsWith gives the manifest's heirs as they are once a table has these origins.
+func (m *Manifest) HeirsWith(name row.TableName, origins []Origin) []Heir {
+	heirs := slices.Clone(m.Heirs)
 	i, found := m.placeOfHeir(name)
 	if found {
-		m.Heirs = slices.Delete(m.Heirs, i, i+1)
+		heirs = slices.Delete(heirs, i, i+1)
 	}
 	if len(origins) > 0 {
-		m.Heirs = slices.Insert(m.Heirs, i, Heir{Name: name, Origins: origins})
+		heirs = slices.Insert(heirs, i, Heir{Name: name, Origins: origins})
 	}
+	return heirs
 }
 
 func (m *Manifest) placeOfHeir(name row.TableName) (int, bool) {

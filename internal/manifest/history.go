@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"crypto/rand"
 	"maps"
 	"slices"
@@ -64,16 +63,17 @@ func (h *History) Refilled(earlier int, next *row.Schema) (ids []int) {
 	return ids
 }
 
-// AddRefill sets numbers aside above seq, and gives the last of them. The journal must be sealed.
-func (h *History) AddRefill(seq int64, at time.Time, gtid string, columns []int) int64 {
-	mostRows := CountRows(h.Bases[len(h.Bases)-1].Files) + CountRows(h.Journal)
-	if len(columns) == 0 || mostRows == 0 {
-		return seq
-	}
+// MostRows is at least the number of rows that the table has. The journal must be sealed.
+func (h *History) MostRows() int64 {
+	return CountRows(h.Bases[len(h.Bases)-1].Files) + CountRows(h.Journal)
+}
+
+// NewRefill gives the refill of a schema change that follows the number seq, or false where it changes no row.
+// The journal must be sealed.
+func (h *History) NewRefill(seq int64, at time.Time, gtid string, columns []int) (Refill, bool) {
 	// A row without a key takes two numbers, for a delete and an insert.
-	refill := Refill{Seq: seq, Last: seq + 2*mostRows, Time: at, GTID: gtid, Columns: columns}
-	h.Refills = append(h.Refills, refill)
-	return refill.Last
+	refill := Refill{Seq: seq, Last: seq + 2*h.MostRows(), Time: at, GTID: gtid, Columns: columns}
+	return refill, len(columns) > 0 && refill.Last > seq
 }
 
 // Unfilled gives a schema in which the rows that are older than these columns hold NULL in them.
@@ -149,7 +149,9 @@ func (h *History) Clone() *History {
 		return nil
 	}
 	clone := *h
-	clone.Schemas, clone.Bases, clone.Journal = maps.Clone(h.Schemas), slices.Clone(h.Bases), slices.Clone(h.Journal)
+	clone.Schemas = maps.Clone(h.Schemas)
+	clone.Bases = slices.Clone(h.Bases)
+	clone.Journal = slices.Clone(h.Journal)
 	clone.Stalls = slices.Clone(h.Stalls)
 	clone.Refills = slices.Clone(h.Refills)
 	return &clone
@@ -163,10 +165,31 @@ func NewHistory(schema *row.Schema) *History {
 // Newest is the schema in which changes are journalled now.
 func (h *History) Newest() *row.Schema { return h.Schemas[h.Schema] }
 
-// AddJournal puts files into the journal, at the place of their numbers.
-func (h *History) AddJournal(files []File) {
-	h.Journal = append(h.Journal, files...)
-	slices.SortFunc(h.Journal, func(a, b File) int { return cmp.Compare(a.FirstSeq, b.FirstSeq) })
+// BaseAt is the index of the last base that holds at seq, or -1.
+func (h *History) BaseAt(seq int64) int {
+	i := len(h.Bases) - 1
+	for i >= 0 && h.Bases[i].Seq > seq {
+		i--
+	}
+	return i
+}
+
+// Names lists the names of files.
+func Names(files []File) []string {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Name
+	}
+	return names
+}
+
+// InVersion gives a read's files under the version that their schema has in the table's history.
+func InVersion(files []File, version int) []File {
+	files = slices.Clone(files)
+	for i := range files {
+		files[i].Schema = version
+	}
+	return files
 }
 
 // CountRows adds up the rows of files.

@@ -1,9 +1,8 @@
 // Package manifest is what a checkpoint holds. These structs are the stored format: a change to what they
-// mean needs a new Version and a migration.
+// mean needs a new Version and a migration. Only package version changes the manifest of a running lake.
 package manifest
 
 import (
-	"iter"
 	"maps"
 	"path"
 	"slices"
@@ -35,10 +34,21 @@ type Manifest struct {
 	// Started is set once every table that was there at the first start has been read. No day closes before.
 	Started bool `json:"started,omitempty"`
 	// OpenDay is the day that the clock will close next.
-	OpenDay      string        `json:"open_day,omitempty"`
-	Tables       []*Table      `json:"tables"`
-	Prepared     []*Prepared   `json:"prepared,omitempty"`
-	Cuts         []*Cut        `json:"cuts,omitempty"`
+	OpenDay  string      `json:"open_day,omitempty"`
+	Tables   []*Table    `json:"tables"`
+	Prepared []*Prepared `json:"prepared,omitempty"`
+	// Cuts has the newest days, oldest first: the last one that is closed, and all that are not. Archive has the
+	// kept days before those.
+	Cuts    []*Cut       `json:"cuts,omitempty"`
+	Archive []CutSegment `json:"archive,omitempty"`
+	// Compacted is the last closed day for which the state has been compacted, and old days have been let go.
+	Compacted string `json:"compacted,omitempty"`
+	// KeptSince is when the oldest kept day was cut, by Daybook's own clock.
+	KeptSince time.Time `json:"kept_since,omitzero"`
+	// Corrections have yet to be made to the cuts and their receipts.
+	Corrections []Correction `json:"corrections,omitempty"`
+	// Unannounced has the closed days for which on_close has yet to succeed, oldest first.
+	Unannounced  []string      `json:"unannounced,omitempty"`
 	Publications []Publication `json:"publications,omitempty"`
 	// Replay has the cuts of published days that lie ahead of the position, as they do after a restore.
 	Replay []*Cut `json:"replay,omitempty"`
@@ -50,7 +60,7 @@ type Manifest struct {
 	Collations map[string]string `json:"collations,omitempty"`
 	// FoldsNames is set where the source ignores the letter case of names.
 	FoldsNames bool `json:"folds_names,omitempty"`
-	// Heirs are in the order of their names.
+	// Heirs are in the order of their names. The list is replaced rather than changed.
 	Heirs []Heir `json:"heirs,omitempty"`
 	// Guarded names a table for each entry of the config that hides columns, so that an entry whose table has gone
 	// is told from a misspelt one. It is replaced rather than changed.
@@ -60,9 +70,12 @@ type Manifest struct {
 	// Concealments counts the times that values have been taken out of the state because the config came to hide
 	// them. A checkpoint with a lower count still names files that hold them, and is not kept.
 	Concealments int `json:"concealments,omitempty"`
+	// Restore tells the last restore from any other, and is empty before the first. Only a restore makes a checkpoint
+	// name a file again that the one before it had let go.
+	Restore string `json:"restore,omitempty"`
 }
 
-// Prepared is an XA transaction that waits for its commit.
+// Prepared is an XA transaction that waits for its commit. It is replaced rather than changed.
 type Prepared struct {
 	XID    string `json:"xid"`
 	Tables []Held `json:"tables,omitempty"`
@@ -83,54 +96,66 @@ func (m *Manifest) IsNew() bool { return m.LogTime.IsZero() }
 // AwaitsUpgrade reports whether the lake is of format version 1, and no later release has followed its source yet.
 func (m *Manifest) AwaitsUpgrade() bool { return m.Settings == nil && !m.IsNew() }
 
-// Histories yields the history of every table, read and prepared transaction.
-func (m *Manifest) Histories() iter.Seq[*History] {
-	var histories []*History
+// Files lists the files that hold the transaction's rows.
+func (p *Prepared) Files() (files []File) {
+	for _, held := range p.Tables {
+		files = append(files, held.Changes.Files()...)
+	}
+	return files
+}
+
+// Histories lists the history of every table, read and prepared transaction.
+func (m *Manifest) Histories() (histories []*History) {
 	for _, table := range m.Tables {
-		histories = append(histories, table.History)
-		if table.Read != nil {
-			histories = append(histories, table.Read.History)
-		}
+		histories = append(histories, table.Histories()...)
 	}
 	for _, prepared := range m.Prepared {
 		for _, held := range prepared.Tables {
-			histories = append(histories, held.Changes)
+			if held.Changes != nil {
+				histories = append(histories, held.Changes)
+			}
 		}
 	}
-	return slices.Values(slices.DeleteFunc(histories, func(h *History) bool { return h == nil }))
+	return histories
 }
 
-// Files yields every state file that the manifest names.
-func (m *Manifest) Files() iter.Seq[File] {
-	var files []File
-	for history := range m.Histories() {
-		files = append(files, history.Files()...)
+// FileNames lists every state file and segment that the manifest names.
+func (m *Manifest) FileNames() (names []string) {
+	for _, history := range m.Histories() {
+		names = append(names, Names(history.Files())...)
 	}
-	return slices.Values(files)
+	for _, segment := range m.Archive {
+		names = append(names, segment.Name)
+	}
+	return names
+}
+
+// IsPublishing reports whether a day's receipt is among the publications that have yet to be carried out.
+func (m *Manifest) IsPublishing(day string) bool {
+	last := len(m.Publications) - 1
+	return last >= 0 && path.Base(m.Publications[last].Target) == day+".json"
 }
 
 // Published reports whether a cut's partitions and receipt are in their places.
-func (m *Manifest) Published(cut *Cut) bool {
-	return cut.Closed && !slices.ContainsFunc(m.Publications, func(p Publication) bool { return path.Base(p.Target) == cut.Day+".json" })
-}
+func (m *Manifest) Published(cut *Cut) bool { return cut.Closed && !m.IsPublishing(cut.Day) }
 
-// Clone gives a copy that later changes to m do not reach. Prepared transactions, and the tables of a cut,
-// never change and are shared.
+// Clone gives a copy that later changes to m do not reach. It shares all that is replaced rather than changed.
 func (m *Manifest) Clone() *Manifest {
 	clone := *m
 	clone.Position = m.Position.Clone()
 	clone.Log = m.Log.Clone()
-	clone.Heirs = slices.Clone(m.Heirs)
-	clone.Prepared, clone.Publications, clone.Replay = slices.Clone(m.Prepared), slices.Clone(m.Publications), slices.Clone(m.Replay)
+	clone.Prepared = slices.Clone(m.Prepared)
+	clone.Cuts = slices.Clone(m.Cuts)
+	clone.Archive = slices.Clone(m.Archive)
+	clone.Corrections = slices.Clone(m.Corrections)
+	clone.Unannounced = slices.Clone(m.Unannounced)
+	clone.Replay = slices.Clone(m.Replay)
 	clone.Shown = maps.Clone(m.Shown)
 	clone.Fields = maps.Clone(m.Fields)
 	clone.Collations = maps.Clone(m.Collations)
-	clone.Tables, clone.Cuts = make([]*Table, len(m.Tables)), make([]*Cut, len(m.Cuts))
+	clone.Tables = make([]*Table, len(m.Tables))
 	for i, table := range m.Tables {
 		clone.Tables[i] = table.Clone()
-	}
-	for i, cut := range m.Cuts {
-		clone.Cuts[i] = copyOf(cut)
 	}
 	return &clone
 }
@@ -147,7 +172,7 @@ func (m *Manifest) Table(name row.TableName) *Table {
 func (m *Manifest) Resolve(names []string) ([]row.TableName, error) {
 	var all, found []row.TableName
 	for _, t := range m.Tables {
-		if t.Fingerprint != "" && (!t.Dropped || t.Unchecked) {
+		if t.State.Captured && (t.State.Exists() || t.State.NeedsCheck()) {
 			all = append(all, t.Name)
 		}
 	}
@@ -170,7 +195,7 @@ func (m *Manifest) Place(name row.TableName) (int, bool) {
 	return slices.BinarySearchFunc(m.Tables, name, func(t *Table, name row.TableName) int { return t.Name.Compare(name) })
 }
 
-// Cut finds a kept day's cut, or gives nil.
+// Cut finds a day among Cuts, or gives nil. It does not look in the Archive.
 func (m *Manifest) Cut(day string) *Cut {
 	if i := slices.IndexFunc(m.Cuts, func(c *Cut) bool { return c.Day == day }); i >= 0 {
 		return m.Cuts[i]
@@ -178,12 +203,36 @@ func (m *Manifest) Cut(day string) *Cut {
 	return nil
 }
 
-// LastDay is the latest day that has been cut, or "".
-func (m *Manifest) LastDay() string {
+// FirstDay is the earliest day that has been cut and is kept, or "".
+func (m *Manifest) FirstDay() string {
+	if len(m.Archive) > 0 {
+		return m.Archive[0].FirstDay
+	}
 	if all := slices.Concat(m.Cuts, m.Replay); len(all) > 0 {
-		return all[len(all)-1].Day
+		return all[0].Day
 	}
 	return ""
+}
+
+// LastDay is the latest day that has been cut, or "".
+func (m *Manifest) LastDay() string {
+	switch {
+	case len(m.Replay) > 0:
+		return m.Replay[len(m.Replay)-1].Day
+	case len(m.Cuts) > 0:
+		return m.Cuts[len(m.Cuts)-1].Day
+	}
+	return ""
+}
+
+// LastClosed is the latest of Cuts that is closed, or nil.
+func (m *Manifest) LastClosed() *Cut {
+	for _, cut := range slices.Backward(m.Cuts) {
+		if cut.Closed {
+			return cut
+		}
+	}
+	return nil
 }
 
 // Unclosed is the oldest cut whose day has yet to be published, or nil.
@@ -194,7 +243,10 @@ func (m *Manifest) Unclosed() *Cut {
 	return nil
 }
 
-// Mending reports whether a re-read's difference has yet to be added to some table's journal.
-func (m *Manifest) Mending() bool {
-	return slices.ContainsFunc(m.Tables, func(t *Table) bool { return t.MendingAfter != 0 })
+// FindPrepared finds an XA transaction that waits for its commit, or gives nil.
+func (m *Manifest) FindPrepared(xid string) *Prepared {
+	if i := slices.IndexFunc(m.Prepared, func(p *Prepared) bool { return p.XID == xid }); i >= 0 {
+		return m.Prepared[i]
+	}
+	return nil
 }

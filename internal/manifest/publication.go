@@ -60,11 +60,3 @@ type Shown struct {
 	// Refused is set once the folder could not be published. It is tried again only at the close.
 	Refused bool `json:"refused,omitempty"`
 }
-
-// MarkShownStale has every folder of the open day published whole again.
-func (m *Manifest) MarkShownStale() {
-	for folder, shown := range m.Shown {
-		shown.Stale = true
-		m.Shown[folder] = shown
-	}
-}

@@ -3,6 +3,7 @@ package manifest
 import (
 	"time"
 
+	"daybook/internal/lifecycle"
 	"daybook/internal/row"
 )
 
@@ -11,74 +12,74 @@ const Never = 1<<53 - 1
 
 // Table is a table that is captured, or watched because its changes cascade into one that is.
 type Table struct {
-	Name row.TableName `json:"name"`
-	// Source is the last known definition. Unless Unknown or Dropped, it holds at the manifest's position.
-	Source  *row.Table `json:"source,omitempty"`
-	Unknown bool       `json:"unknown,omitempty"`
-	Dropped bool       `json:"dropped,omitempty"`
-	// Vacated is set once a cut has found the table dropped, and has emptied its state.
-	Vacated bool `json:"vacated,omitempty"`
-	// Unchecked is set while Source has yet to be compared with the server's catalogue.
-	Unchecked    bool `json:"unchecked,omitempty"`
-	LastColumnID int  `json:"last_column_id,omitempty"`
+	Name  row.TableName   `json:"name"`
+	State lifecycle.State `json:"state"`
+	Definition
+	Creation
+	Config
+	Days
 
-	// Fingerprint is that of the config under which rows are stored. It is empty for a watched table.
-	Fingerprint string `json:"fingerprint,omitempty"`
-	// Concealed has the IDs of the columns that this config leaves out or masks by name.
+	// History is nil until the first read has ended. Read is nil unless one is under way.
+	History *History `json:"history,omitempty"`
+	Read    *Read    `json:"read,omitempty"`
+	// LastReread is when a recurring cause last led to a read, and ReadTook how long the last read was.
+	LastReread time.Time     `json:"last_reread,omitzero"`
+	ReadTook   time.Duration `json:"read_took,omitempty"`
+}
+
+// Definition is a table's last known definition, and the IDs that its columns have been given.
+type Definition struct {
+	// Source holds at the manifest's position where the table's state says that it is defined.
+	Source       *row.Table `json:"source,omitempty"`
+	LastColumnID int        `json:"last_column_id,omitempty"`
+	// Concealed has the IDs of the columns that the present config leaves out or masks by name.
 	Concealed []int `json:"concealed,omitempty"`
-	// KeyCheck tells under which mask key the table hides columns. KeyGeneration counts the earlier ones that hashed
-	// its hidden key.
-	KeyCheck      string `json:"key_check,omitempty"`
-	KeyGeneration int    `json:"key_generation,omitempty"`
+}
+
+// Creation is what the log has told of how a table came to be.
+type Creation struct {
+	// Created marks a table that the log has followed since its CREATE TABLE.
+	Created bool `json:"created,omitempty"`
+	// PerhapsOlder is set where that statement had IF NOT EXISTS, and may have found the table there.
+	PerhapsOlder bool `json:"perhaps_older,omitempty"`
+	// Selected marks a table that a CREATE TABLE ... SELECT made. Hiding that is added later must find it too.
+	Selected bool `json:"selected,omitempty"`
+}
+
+// Config is what a table remembers of the config under which its rows are stored.
+type Config struct {
+	// Fingerprint is that of the table's route. It is empty for a table that is not captured.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// KeyCheck tells under which mask key the table hides columns.
+	KeyCheck string `json:"key_check,omitempty"`
+	// KeyGeneration counts the earlier mask keys that hashed the table's hidden key.
+	KeyGeneration int `json:"key_generation,omitempty"`
 	// Reconfigured is the number at which this config replaced another. Until a later base, the history has the
 	// other's rows, without what this one hides.
 	Reconfigured int64 `json:"reconfigured,omitempty"`
 	// Remasked is set from the masking of a column in the state until the next read ends. That read journals every
 	// row as changed, so that outputs replace the clear values which they hold.
 	Remasked bool `json:"remasked,omitempty"`
-	// Selected marks a table that a CREATE TABLE ... SELECT made. Hiding that is added later must find it too.
-	Selected bool `json:"selected,omitempty"`
 	// LiveFrom is the number from which the journal has what live outputs need, or Never while the table has none.
 	LiveFrom int64 `json:"live_from,omitempty"`
-
-	// History is nil until the first read has ended.
-	History *History `json:"history,omitempty"`
-	Read    *Read    `json:"read,omitempty"`
-	Doubt   *Doubt   `json:"doubt,omitempty"`
-	// Stopped says why the table cannot be followed, and what to do. A stopped table is also in doubt.
-	Stopped string `json:"stopped,omitempty"`
-	// Inexact is the reason to give at the next cut: its day receives a difference that belongs to earlier ones.
-	Inexact string `json:"inexact,omitempty"`
-	// LastReread is when a recurring cause last led to a read, and ReadTook how long the last read was.
-	LastReread time.Time     `json:"last_reread,omitzero"`
-	ReadTook   time.Duration `json:"read_took,omitempty"`
-
-	// OpenAfter is the number above which changes belong to the table's open day.
-	OpenAfter int64 `json:"open_after,omitempty"`
-	// HadFirstDay is set by the first cut that includes the table.
-	HadFirstDay bool `json:"had_first_day,omitempty"`
-	// LastDay is the day of the last cut that included it, unless that was its first.
-	LastDay string `json:"last_day,omitempty"`
-	// Outputs names the table's outputs in the lake, and Landed those that it had at its last cut.
+	// Outputs names the table's outputs in the lake.
 	Outputs []string `json:"outputs,omitempty"`
-	Landed  []string `json:"landed,omitempty"`
-	// Created marks a table that the log has followed since its CREATE TABLE.
-	// PerhapsOlder is set where that statement had IF NOT EXISTS, and may have found the table there.
-	Created      bool `json:"created,omitempty"`
-	PerhapsOlder bool `json:"perhaps_older,omitempty"`
-	// MendingAfter is set while a re-read's difference is worked out. The journal is final only up to it.
-	MendingAfter int64 `json:"mending_after,omitempty"`
 }
 
-// Doubt says that a table's state may differ from the source, until it has been read again.
-type Doubt struct {
-	Reason string `json:"reason"`
-	// Recurring marks a cause that ordinary writes repeat, so that reads for it are rationed.
-	Recurring bool `json:"recurring,omitempty"`
-	// Frozen is set where the log's changes no longer fit the history, which then stands still.
-	Frozen bool `json:"frozen,omitempty"`
-	// Crossed is set once a cut has fallen inside the doubt.
-	Crossed bool `json:"crossed,omitempty"`
+// Days is where a table stands in the calendar.
+type Days struct {
+	// OpenAfter is the number above which changes belong to the table's open day.
+	OpenAfter int64 `json:"open_after,omitempty"`
+	// Inexact is the reason to give at the next cut: its day receives changes that belong to other days.
+	Inexact string `json:"inexact,omitempty"`
+	// HadFirstDay is set by the first cut that has the table's rows.
+	HadFirstDay bool `json:"had_first_day,omitempty"`
+	// LastDay is the day of the last cut that had its rows, unless that was its first.
+	LastDay string `json:"last_day,omitempty"`
+	// LastCut is the day of the last cut that names the table, even as missing. It is tracked while that day is kept.
+	LastCut string `json:"last_cut,omitempty"`
+	// Landed names the outputs that the table had at the last cut that had its rows.
+	Landed []string `json:"landed,omitempty"`
 }
 
 // Read is a read of a table that is under way.
@@ -89,23 +90,41 @@ type Read struct {
 	Through string `json:"through,omitempty"`
 	// Expected is the server's estimate of the table's rows.
 	Expected int64 `json:"expected,omitempty"`
-	// Spoiled is the doubt that will remain, since its cause came while the table was being read.
-	Spoiled *Doubt `json:"spoiled,omitempty"`
+	// DifferenceAfter is set while the table is Comparing. The numbers just above it are set aside for the difference.
+	DifferenceAfter int64 `json:"difference_after,omitempty"`
+}
+
+// IsComparing reports whether a re-read's difference has yet to take its place in the table's journal.
+func (t *Table) IsComparing() bool { return t.State.Phase == lifecycle.Comparing }
+
+// Histories gives the table's history and that of its read, where it has them.
+func (t *Table) Histories() (histories []*History) {
+	if t.History != nil {
+		histories = append(histories, t.History)
+	}
+	if t.Read != nil {
+		histories = append(histories, t.Read.History)
+	}
+	return histories
 }
 
 // Clone gives a copy that later changes to t do not reach.
 func (t *Table) Clone() *Table {
 	clone := *t
-	clone.History, clone.Doubt = t.History.Clone(), copyOf(t.Doubt)
-	if clone.Read = copyOf(t.Read); t.Read != nil {
-		clone.Read.History, clone.Read.Spoiled = t.Read.History.Clone(), copyOf(t.Read.Spoiled)
+	clone.History = t.History.Clone()
+	if t.Read != nil {
+		clone.Read = new(*t.Read)
+		clone.Read.History = t.Read.History.Clone()
 	}
 	return &clone
 }
 
-func copyOf[T any](value *T) *T {
-	if value == nil {
-		return nil
+// Foreseen gives the entry that a table would have once it had been read under a schema. It has no rows.
+func Foreseen(definition *row.Table, schema *row.Schema) *Table {
+	return &Table{
+		Name:       definition.Name,
+		State:      lifecycle.State{Phase: lifecycle.Following, Definition: lifecycle.Checked, Captured: true, HasHistory: true},
+		Definition: Definition{Source: definition},
+		History:    NewHistory(schema),
 	}
-	return new(*value)
 }

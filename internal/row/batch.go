@@ -222,3 +222,22 @@ func (b *Batch) AppendRow(dst []byte, i int) []byte {
 	}
 	return dst
 }
+
+// AppendEncoded adds the row of which AppendRow made an encoding, from a batch of the same columns.
+func (b *Batch) AppendEncoded(encoded []byte) {
+	for c := range b.Columns {
+		switch v := &b.Columns[c]; {
+		case encoded[0] == 0:
+			v.AppendNull()
+			encoded = encoded[1:]
+		case v.IsInt:
+			v.AppendInt(int64(binary.LittleEndian.Uint64(encoded[1:])))
+			encoded = encoded[9:]
+		default:
+			lengthPlusOne, start := binary.Uvarint(encoded)
+			end := start + int(lengthPlusOne) - 1
+			v.AppendBytes(encoded[start:end])
+			encoded = encoded[end:]
+		}
+	}
+}

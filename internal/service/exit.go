@@ -65,38 +65,35 @@ func (s *Service) RecordExit(ctx context.Context, err error) {
 	}
 }
 
-// updateExit brings the record up to date as a tenure ends with outcome. ctx is the one that a signal ends, and
+// updateExit brings the record up to date as an ownership ends with outcome. ctx is the one that a signal ends, and
 // parting the one to work in.
-func (t *tenure) updateExit(ctx, parting context.Context, serves bool, outcome error) error {
-	if serves {
+func (o *ownership) updateExit(ctx, parting context.Context, outcome error) error {
+	if o.serves {
 		cause, reason := describeExit(ctx, outcome)
-		return t.owner.SaveExit(parting, cause, reason)
+		return o.owner.SaveExit(parting, cause, reason)
 	}
 	hasFinished := outcome == nil || fault.CodeOf(outcome) == fault.Inexact
-	if hasFinished && t.hasReadLog() {
-		return t.clearMendedExit(parting)
+	if hasFinished && o.hasReadLog() {
+		return o.clearResolvedExit(parting)
 	}
 	return nil
 }
 
 // hasReadLog tells a sync or a re-read from a rebuild, which proves nothing about the source.
-func (t *tenure) hasReadLog() bool {
-	if t.resumed.Load() == nil {
-		return false
-	}
-	return t.saved.Load().Manifest.LogTime.After(t.resumed.Load().Manifest.LogTime)
+func (o *ownership) hasReadLog() bool {
+	return o.committer != nil && o.committer.Newest().Manifest.LogTime.After(o.resumed.LogTime)
 }
 
-// clearMendedExit forgets the error that ended the service, once a command has followed the source without it.
-func (t *tenure) clearMendedExit(ctx context.Context) error {
-	exit, err := t.lake.LastExit(ctx)
+// clearResolvedExit forgets the error that ended the service, once a command has followed the source without it.
+func (o *ownership) clearResolvedExit(ctx context.Context) error {
+	exit, err := o.lake.LastExit(ctx)
 	if err != nil || exit == nil {
 		return err
 	}
 	if exit.Cause != status.ExitByError && exit.Cause != status.ExitToRestart {
 		return nil
 	}
-	return t.owner.ClearExit(ctx)
+	return o.owner.ClearExit(ctx)
 }
 
 // lastExit says why the service ended. before is the record from before it was seen not to be running.

@@ -9,12 +9,14 @@ import (
 	"go.uber.org/zap"
 
 	"daybook/checkpoint"
-	"daybook/internal/capture"
 	"daybook/internal/dayclose"
+	"daybook/internal/follow"
 	"daybook/internal/manifest"
 	"daybook/internal/service"
 	"daybook/internal/source"
 	"daybook/internal/store"
+	"daybook/internal/track"
+	"daybook/internal/upstream"
 	"daybook/router"
 	"daybook/test/mysqltest"
 	"daybook/test/oracle"
@@ -47,12 +49,15 @@ func (s *shop) options(t *testing.T, direct store.Store) service.Options {
 		{Database: s.database, Match: "orders", Also: true, Output: router.Output{Name: "changed", Strategy: router.Changed, Lake: true}},
 	}})
 	log, scratch := zap.NewNop(), t.TempDir()
+	server := upstream.MySQL{Scratch: scratch, Workers: 1, QueueBytes: 1 << 20, Log: log,
+		Server: source.Options{Address: s.server.Address(), User: mysqltest.User, Password: mysqltest.Password, Log: log}}
 	stages := &service.Stages{
-		Close: dayclose.Options{Planner: dayclose.Planner{Router: routes, Settings: settings}, KeepDays: 1, Scratch: scratch, Workers: 1, Log: log},
-		Capture: capture.Options{Router: routes, Settings: settings, Scratch: scratch, Workers: 1, QueueBytes: 1 << 20, BufferBytes: 1 << 20, SpoolBytes: 1 << 30, Log: log,
-			Source: source.Options{Address: s.server.Address(), User: mysqltest.User, Password: mysqltest.Password, Log: log}},
+		Source: server.Server,
+		Close:  dayclose.Options{Planner: dayclose.Planner{Router: routes, Settings: settings}, Scratch: scratch, Workers: 1, Log: log},
+		Follow: follow.Options{Dial: server.Dial, Settings: settings, Workers: 1,
+			Tables: track.Options{Router: routes, BufferBytes: 1 << 20, SpoolBytes: 1 << 30, Log: log}},
 	}
-	return service.Options{Name: "default", Direct: direct, Manual: true, Log: log, Scratch: scratch,
+	return service.Options{Name: "default", Direct: direct, Manual: true, KeepDays: 1, Log: log, Scratch: scratch,
 		CheckpointInterval: time.Hour, Lease: time.Hour, MergeBytes: 1 << 20,
 		Zone: time.UTC, Stages: func(*time.Location) (*service.Stages, error) { return stages, nil }}
 }

@@ -8,9 +8,11 @@ import (
 	"daybook/checkpoint"
 	"daybook/internal/dayclose"
 	"daybook/internal/fault"
+	"daybook/internal/hiding"
 	"daybook/internal/manifest"
 	"daybook/internal/state"
 	"daybook/internal/verify"
+	"daybook/internal/version"
 	"daybook/writers"
 )
 
@@ -19,11 +21,12 @@ func (s *Service) Latest(ctx context.Context) (*checkpoint.Saved, error) { retur
 
 // Receipt reads a day's receipt. The error matches fs.ErrNotExist where there is none.
 func (s *Service) Receipt(ctx context.Context, day string) (*manifest.Receipt, error) {
-	text, err := s.lake.Receipt(ctx, day)
-	if err != nil {
-		return nil, err
-	}
-	return manifest.ParseReceipt(text)
+	return s.lake.ParsedReceipt(ctx, day)
+}
+
+// FindCut gives a kept day's cut, or nil.
+func (s *Service) FindCut(ctx context.Context, m *manifest.Manifest, day string) (*manifest.Cut, error) {
+	return s.lake.FindCut(ctx, m, day)
 }
 
 // Days lists the days that have a receipt, oldest first.
@@ -52,16 +55,21 @@ func (s *Service) Verify(ctx context.Context, names []string, out io.Writer) err
 		if err != nil {
 			return verify.Basis{}, err
 		}
-		options := s.stages.Load().Capture
-		options.Files = s.readOnlyFiles()
-		m, _, err := s.withoutHidden(ctx, options.Files, saved.Manifest)
+		options := s.stages.Load().Follow
+		options.Dial = s.stages.Load().DialAside
+		options.Tables.Files = s.readOnlyFiles()
+		draft, err := s.withoutHidden(ctx, options.Tables.Files, saved.Manifest)
 		if err != nil {
-			options.Files.Close()
+			options.Tables.Files.Close()
 			return verify.Basis{}, err
 		}
-		return verify.Basis{Options: options, Manifest: m, Watch: s.watchVerifier,
-			Outdated: func() bool { return s.thinnedOut(ctx, saved.ID) }}, nil
+		isOutdated := func() bool { return s.thinnedOut(ctx, saved.ID) }
+		return verify.Basis{Options: options, Draft: draft, Watch: s.watchVerifier, Outdated: isOutdated}, nil
 	})
+}
+
+func (s *Service) withoutHidden(ctx context.Context, files *state.Files, m *manifest.Manifest) (*version.Draft, error) {
+	return hiding.Private(ctx, m, files, s.Planner().Router, s.stages.Load().KeyedRouter)
 }
 
 // KeptDay is a closed day, of which partitions can be written in any format without being published.
@@ -78,13 +86,18 @@ func (s *Service) OpenDay(ctx context.Context, receipt *manifest.Receipt, names 
 	if err != nil {
 		return nil, err
 	}
-	if saved.Manifest.Cut(receipt.Day) == nil {
+	cut, err := s.lake.FindCut(ctx, saved.Manifest, receipt.Day)
+	if err != nil {
+		return nil, err
+	}
+	if cut == nil {
 		return nil, fault.Setupf("the state of %s is not kept; lake.keep_state_days says how far back it reaches", receipt.Day)
 	}
 	day := &KeptDay{files: s.readOnlyFiles(), scratch: s.options.Scratch}
-	day.Manifest, _, err = s.withoutHidden(ctx, day.files, saved.Manifest)
+	draft, err := s.withoutHidden(ctx, day.files, saved.Manifest)
 	if err == nil {
-		day.Comparison, err = s.Planner().Compare(day.Manifest, day.Manifest.Cut(receipt.Day), receipt, names)
+		day.Manifest = draft.Manifest()
+		day.Comparison, err = s.Planner().Compare(day.Manifest, cut, receipt, names)
 	}
 	if err != nil {
 		day.Close()

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"daybook/internal/fault"
+	"daybook/internal/lifecycle"
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 )
@@ -42,8 +43,8 @@ func faultsOf(receipt *manifest.Receipt, names []string) []string {
 func stopped(m *manifest.Manifest, names []row.TableName) []string {
 	var lines []string
 	for _, t := range m.Tables {
-		if t.Stopped != "" && (names == nil || slices.Contains(names, t.Name)) {
-			lines = append(lines, fmt.Sprintf("%s is stopped: %s", t.Name, t.Stopped))
+		if t.State.Phase == lifecycle.Stopped && (names == nil || slices.Contains(names, t.Name)) {
+			lines = append(lines, fmt.Sprintf("%s is stopped: %s", t.Name, t.State.StopReason))
 		}
 	}
 	return lines

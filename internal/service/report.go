@@ -9,10 +9,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"daybook/checkpoint"
-	"daybook/internal/capture"
-	"daybook/internal/fault"
+	"daybook/internal/follow"
 	"daybook/internal/manifest"
+	"daybook/internal/retry"
 	"daybook/internal/status"
 )
 
@@ -44,20 +43,26 @@ func (s *Service) Report() *status.Report {
 	}
 	report := *latest
 	report.Problems = slices.Clone(report.Problems)
-	if err := s.lakeOutage.Load(); err != nil {
-		report.Problems = append(report.Problems, outage(status.AboutLake, *err))
+	if err := s.lakeOutage.get(); err != nil {
+		report.Problems = append(report.Problems, outage(status.AboutLake, err))
 	}
-	if err := s.failure.Load(); err != nil {
-		report.Problems = append(report.Problems, status.Problem{About: status.AboutService, What: (*err).Error(), Outage: true,
+	if err := s.failure.get(); err != nil {
+		report.Problems = append(report.Problems, status.Problem{About: status.AboutService, What: err.Error(), Outage: true,
 			Remedy: "remove the cause; Daybook keeps starting again from its last checkpoint"})
 	}
 	return &report
 }
 
+// reportAsJSON is what the lease carries.
+func (s *Service) reportAsJSON() json.RawMessage {
+	text, _ := json.Marshal(s.Report()) // A report has nothing that JSON cannot hold.
+	return text
+}
+
 // Alive is when the service last showed that it is not stuck. Waiting out an outage, or as a standby, counts.
 // One transaction is applied in one step, so a huge one can hold this back for minutes.
 func (s *Service) Alive() time.Time {
-	if s.lakeOutage.Load() != nil {
+	if s.lakeOutage.get() != nil {
 		return time.Now()
 	}
 	return time.Unix(0, s.alive.Load())
@@ -67,21 +72,21 @@ func outage(about string, err error) status.Problem {
 	return status.Problem{About: about, What: err.Error(), Outage: true, Remedy: "bring it back; Daybook keeps trying, and loses nothing meanwhile"}
 }
 
-func (t *tenure) reportOften(ctx context.Context) error {
-	for warned := false; pause(ctx, reportEvery); {
-		t.refreshReport()
-		problem, near := retentionRisk(t.report.Load())
+func (o *ownership) reportOften(ctx context.Context) error {
+	for warned := false; retry.Sleep(ctx, reportEvery) == nil; {
+		o.refreshReport()
+		problem, near := retentionRisk(o.report.Load())
 		if near && !warned {
-			t.log.Warn(problem.What, zap.String("remedy", problem.Remedy))
+			o.log.Warn(problem.What, zap.String("remedy", problem.Remedy))
 		}
 		warned = near
 	}
 	return nil
 }
 
-// liveReport is how a capture stands. While it follows a source, sourceOutage is told why that is out of reach, or nil.
-func (s *Service) liveReport(c *capture.Capture, sourceOutage func(error)) (report *status.Report) {
-	c.Inspect(func(m *manifest.Manifest, condition capture.Condition) {
+// liveReport is how a follower stands. While it follows a source, sourceOutage is told why that is out of reach, or nil.
+func (s *Service) liveReport(follower *follow.Follower, sourceOutage func(error)) (report *status.Report) {
+	follower.Inspect(func(m *manifest.Manifest, condition follow.Condition) {
 		report = s.reportOf(m)
 		switch {
 		case !condition.Following:
@@ -93,8 +98,11 @@ func (s *Service) liveReport(c *capture.Capture, sourceOutage func(error)) (repo
 		default:
 			report.Phase = status.Streaming
 		}
-		report.LagSeconds, report.RetentionSeconds = condition.Lag.Seconds(), condition.Retention.Seconds()
-		report.Transactions, report.ChangedRows, report.ReadRows = condition.Transactions, condition.ChangedRows, condition.ReadRows
+		report.LagSeconds = condition.Lag.Seconds()
+		report.RetentionSeconds = condition.Retention.Seconds()
+		report.Transactions = condition.Transactions
+		report.ChangedRows = condition.ChangedRows
+		report.ReadRows = condition.ReadRows
 		if condition.Following {
 			sourceOutage(condition.Outage)
 		}
@@ -102,28 +110,29 @@ func (s *Service) liveReport(c *capture.Capture, sourceOutage func(error)) (repo
 	return report
 }
 
-func (t *tenure) refreshReport() {
-	report := t.liveReport(t.capture, func(err error) { note(&t.sourceOutage, err) })
-	saved := t.saved.Load()
-	t.resumed.CompareAndSwap(nil, saved)
-	report.Running, report.Checkpoint, report.CheckpointTime = true, saved.ID, saved.Time
-	if err := t.sourceOutage.Load(); err != nil {
-		report.Problems = append(report.Problems, outage(status.AboutSource, *err))
+func (o *ownership) refreshReport() {
+	report := o.liveReport(o.follower, o.sourceOutage.set)
+	saved := o.committer.Newest()
+	report.Running = true
+	report.Checkpoint = saved.ID
+	report.CheckpointTime = saved.Time
+	if err := o.sourceOutage.get(); err != nil {
+		report.Problems = append(report.Problems, outage(status.AboutSource, err))
 	}
-	if err := t.hookFailure.Load(); err != nil {
-		report.Problems = append(report.Problems, status.Problem{About: "on_close", What: (*err).Error(), Remedy: "mend the command; Daybook keeps running it"})
+	if err := o.announcer.Failure(); err != nil {
+		report.Problems = append(report.Problems, status.Problem{About: "on_close", What: err.Error(), Remedy: "correct the command; Daybook keeps running it"})
 	}
-	t.reportFeeds(report)
+	o.reportFeeds(report)
 	if problem, near := retentionRisk(report); near {
 		report.Problems = append(report.Problems, problem)
 	}
-	t.report.Store(report)
-	t.alive.Store(time.Now().UnixNano())
+	o.report.Store(report)
+	o.alive.Store(time.Now().UnixNano())
 }
 
 // watchVerifier lets Report show the progress of a verification.
-func (s *Service) watchVerifier(ctx context.Context, verifier *capture.Capture) {
-	for pause(ctx, reportEvery) {
+func (s *Service) watchVerifier(ctx context.Context, verifier *follow.Follower) {
+	for retry.Sleep(ctx, reportEvery) == nil {
 		s.report.Store(s.liveReport(verifier, func(error) {}))
 	}
 }
@@ -142,95 +151,4 @@ func retentionRisk(report *status.Report) (status.Problem, bool) {
 		What:   fmt.Sprintf("Daybook is %s behind, and the source keeps its binlog for %s", lag, kept),
 		Remedy: "raise binlog_expire_logs_seconds (expire_logs_days on 5.7) until Daybook has caught up",
 	}, kept > 0 && lag > kept/2
-}
-
-// Status is how the instance stands, as its owner last said, or else as its newest checkpoint does. The last day
-// and the last exit are as the lake has them now.
-func (s *Service) Status(ctx context.Context) (*status.Report, error) {
-	if _, err := s.Look(ctx); err != nil {
-		return nil, err
-	}
-	exitBefore, err := s.lake.LastExit(ctx)
-	if err != nil {
-		return nil, err
-	}
-	lease, err := s.lake.Holder(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var report *status.Report
-	if lease != nil {
-		report, err = s.ownersReport(lease)
-	} else {
-		report, err = s.savedReport(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if lease == nil || !lease.Serves {
-		exit, err := s.lastExit(ctx, exitBefore)
-		if err != nil {
-			return nil, err
-		}
-		if exit != nil {
-			report.AddExit(*exit)
-		}
-	}
-	return report, s.addLastDay(ctx, report)
-}
-
-func (s *Service) ownersReport(lease *checkpoint.Lease) (*status.Report, error) {
-	report := s.idleReport(status.Connecting)
-	report.Owner = processName(lease.PID, lease.Host)
-	if len(lease.Status) == 0 {
-		return report, nil
-	}
-	if err := json.Unmarshal(lease.Status, report); err != nil {
-		return nil, fmt.Errorf("read the owner's status: %w", err)
-	}
-	return report, nil
-}
-
-func (s *Service) savedReport(ctx context.Context) (*status.Report, error) {
-	saved, err := s.lake.Latest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if saved == nil {
-		report := s.reportOf(&manifest.Manifest{})
-		report.Phase = status.NotStarted
-		return report, nil
-	}
-	report := s.reportOf(saved.Manifest)
-	report.Checkpoint = saved.ID
-	report.CheckpointTime = saved.Time
-	report.LagSeconds = lagOf(saved.Manifest).Seconds()
-	return report, nil
-}
-
-// addLastDay goes by the receipts. A lease or a checkpoint may be a few seconds old, and a script that has just
-// waited for a day expects to see it.
-func (s *Service) addLastDay(ctx context.Context, report *status.Report) error {
-	days, err := s.lake.Receipts(ctx)
-	if err != nil || len(days) == 0 {
-		return err
-	}
-	day := days[len(days)-1]
-	dayBefore := ""
-	if len(days) > 1 {
-		dayBefore = days[len(days)-2]
-	}
-	report.LastClosedDay = max(report.LastClosedDay, day)
-	receipt, err := s.Receipt(ctx, day)
-	if err != nil {
-		report.Problems = append(report.Problems, status.Problem{About: status.AboutLake,
-			What:   fmt.Sprintf("the receipt of %s cannot be read: %s", day, err),
-			Remedy: "if it is damaged, delete " + s.lake.ReceiptPath(day) + " and run " + fault.Command("daybook rebuild", day)})
-		return context.Cause(ctx)
-	}
-	if day == report.LastClosedDay {
-		report.LastCutTime = receipt.CutTime
-		report.AddLastDay(receipt, dayBefore)
-	}
-	return nil
 }

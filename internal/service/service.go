@@ -1,4 +1,5 @@
-// Package service owns the goroutines, and is the only committer of checkpoints.
+// Package service supervises an instance: it claims the lake, starts the parts that work on it, starts them again after
+// a failure, and answers the commands' requests.
 package service
 
 import (
@@ -8,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"go.uber.org/zap"
 
 	"daybook/checkpoint"
 	"daybook/internal/fault"
+	"daybook/internal/retry"
 	"daybook/internal/status"
 	"daybook/internal/store"
 )
@@ -29,6 +30,8 @@ type Options struct {
 	Defaulted Defaulted
 	// Manual is set where only `sync DAY` closes days.
 	Manual bool
+	// KeepDays is how many days before the last closed one can be rebuilt.
+	KeepDays int
 
 	CheckpointInterval, Refresh, Lease time.Duration
 	MergeBytes, TailBytes              int
@@ -47,13 +50,13 @@ type Service struct {
 	// stages are in UTC until the lake or the source has told the zone that the config leaves open.
 	stages atomic.Pointer[Stages]
 
-	lakeOutage atomic.Pointer[error]
+	lakeOutage lastError
 	// report is the latest of this process's own. It is nil unless the process is running or waiting to.
 	report atomic.Pointer[status.Report]
 	// alive is when the report was last made anew, in Unix nanoseconds.
 	alive atomic.Int64
-	// failure is why the last tenure ended, until the next gets going.
-	failure atomic.Pointer[error]
+	// failure is why the last ownership ended, until the next gets going.
+	failure lastError
 }
 
 // Open contacts nothing yet.
@@ -63,7 +66,7 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 		return nil, err
 	}
 	options.Store.Log = options.Log
-	options.Store.OnOutage = func(err error) { note(&s.lakeOutage, err) }
+	options.Store.OnOutage = s.lakeOutage.set
 	if options.Direct != nil {
 		s.store = store.WithRetries(options.Direct, options.Store)
 	} else {
@@ -79,40 +82,28 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 // Close ends the connections to the lake.
 func (s *Service) Close() error { return s.store.Close() }
 
-// note keeps an error, or forgets the last one for nil.
-func note(into *atomic.Pointer[error], err error) {
-	if err == nil {
-		into.Store(nil)
-	} else {
-		into.Store(&err)
+// lastError holds an error, or nil. It is safe for concurrent use.
+type lastError struct{ err atomic.Pointer[error] }
+
+func (l *lastError) set(err error) { l.err.Store(&err) }
+
+func (l *lastError) get() error {
+	if err := l.err.Load(); err != nil {
+		return *err
 	}
+	return nil
 }
 
-func newPace(longest time.Duration) *backoff.ExponentialBackOff {
-	pace := backoff.NewExponentialBackOff()
-	pace.InitialInterval, pace.MaxInterval = 200*time.Millisecond, longest
-	return pace
-}
-
-// pause waits, and reports false if ctx ends first.
-func pause(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
-}
-
-// Run is the service. It returns nil when ctx ends, and an error only for what a restart would not mend. After
+// Run is the service. It returns nil when ctx ends, and an error only for what a restart would not cure. After
 // any other failure it drops what it holds in memory and starts again from the last checkpoint, as a new
 // process would.
 func (s *Service) Run(ctx context.Context) error {
-	pace, waiting := newPace(30*time.Second), false
+	pauses := retry.Policy{First: 200 * time.Millisecond, Longest: 30 * time.Second}.Pauses()
+	isStandby := false
 	for {
 		began := time.Now()
 		s.alive.Store(began.UnixNano())
-		err := s.own(ctx, true, (*tenure).serve)
+		err := s.own(ctx, true, (*ownership).serve)
 		delay := time.Second
 		switch {
 		case ctx.Err() != nil:
@@ -120,27 +111,28 @@ func (s *Service) Run(ctx context.Context) error {
 		case fault.CodeOf(err) == fault.Setup:
 			return err
 		case errors.Is(err, checkpoint.ErrHeld), errors.Is(err, checkpoint.ErrFenced):
-			if !waiting {
+			if !isStandby {
 				s.log.Info("waiting as a standby", zap.Error(err))
 				if err := s.checkStandby(ctx); fault.CodeOf(err) == fault.Setup {
 					return err
 				}
 			}
-			waiting = true
+			isStandby = true
 			s.report.Store(s.idleReport(status.Standby))
 		default:
 			if time.Since(began) > time.Minute {
-				pace.Reset()
+				pauses.Reset()
 			}
-			waiting, delay = false, pace.NextBackOff()
-			note(&s.failure, err)
+			isStandby = false
+			delay = pauses.NextBackOff()
+			s.failure.set(err)
 			s.report.Store(s.idleReport(status.Connecting))
 			s.log.Error("starting again from the last checkpoint", zap.Duration("in", delay), zap.Error(err))
 		}
-		if pause(ctx, delay) {
+		if retry.Sleep(ctx, delay) == nil {
 			continue
 		}
-		if !waiting {
+		if !isStandby {
 			s.RecordExit(ctx, nil) // The record would otherwise say that the process is about to start again.
 		}
 		return nil

@@ -8,24 +8,26 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
-
 	"daybook/checkpoint"
 	"daybook/internal/calendar"
-	"daybook/internal/capture"
 	"daybook/internal/dayclose"
 	"daybook/internal/fault"
+	"daybook/internal/feed"
+	"daybook/internal/follow"
 	"daybook/internal/manifest"
 	"daybook/internal/source"
-	"daybook/internal/status"
+	"daybook/internal/upstream"
 	"daybook/router"
 )
 
-// Stages are the options of the stages, in one time zone. Only what reads the source needs Capture and Live.
+// Stages are the options of the stages, in one time zone. Only what reads the source needs more than Close.
 type Stages struct {
-	Capture capture.Options
-	Close   dayclose.Options
-	Live    []LiveOutput
+	Close  dayclose.Options
+	Follow follow.Options
+	Live   []feed.Output
+	// Source says how to reach the server for a single question. DialAside follows its log without displacing the owner.
+	Source    source.Options
+	DialAside upstream.Dial
 	// KeyedRouter gives the router with the mask key, which that of Close lacks.
 	KeyedRouter func() (*router.Router, error)
 
@@ -42,7 +44,7 @@ func (s *Stages) digest() checkpoint.ConfigDigest {
 	return digest
 }
 
-// sourceUse says whether a tenure may ask the source, and what it does while that is out of reach.
+// sourceUse says whether an owner may ask the source, and what it does while that is out of reach.
 type sourceUse int
 
 const (
@@ -110,7 +112,7 @@ func (s *Service) useRecord(m *manifest.Manifest) error {
 func (s *Service) checkIdentity(m *manifest.Manifest) error {
 	var databases []string
 	for _, t := range m.Tables {
-		if t.Fingerprint != "" && !slices.Contains(databases, t.Name.Database) {
+		if t.State.Captured && !slices.Contains(databases, t.Name.Database) {
 			databases = append(databases, t.Name.Database)
 		}
 	}
@@ -133,29 +135,4 @@ func ZoneOf(ctx context.Context, server *source.Server) (*time.Location, error) 
 		return nil, fault.Setupf("the server's time zone, %s, is %w; set calendar.timezone", name, err)
 	}
 	return zone, nil
-}
-
-// askSource connects for a question that must be answered before the capture starts.
-func (t *tenure) askSource(ctx context.Context, use sourceUse, ask func(*source.Server) error) error {
-	pace := newPace(5 * time.Second)
-	for warned := false; ; warned = true {
-		server, err := source.Open(ctx, t.stages.Load().Capture.Source)
-		if err == nil {
-			err = ask(server)
-			server.Close()
-		}
-		if use != outwaitsSource || fault.CodeOf(err) == fault.Setup || !source.Transient(err) {
-			return err
-		}
-		if !warned {
-			t.log.Warn("the source is out of reach; retrying", zap.Error(err))
-		}
-		report := t.idleReport(status.Connecting)
-		report.Problems = append(report.Problems, outage(status.AboutSource, err))
-		t.report.Store(report)
-		t.alive.Store(time.Now().UnixNano())
-		if !pause(ctx, pace.NextBackOff()) {
-			return context.Cause(ctx)
-		}
-	}
 }

@@ -199,7 +199,7 @@ func TestATransactionThatScratchCannotTakeIsNotKeptInPart(t *testing.T) {
 	options.Scratch = filepath.Join(options.Scratch, "gone")
 	stages, err := options.Stages(options.Zone)
 	must(t, err)
-	stages.Capture.BufferBytes = 32 << 10
+	stages.Follow.Tables.BufferBytes = 32 << 10
 	if _, err := open(t, options).Do(t.Context(), closing(day)); err == nil || !strings.Contains(err.Error(), "`scratch`") {
 		t.Fatalf("got %v, want a word of scratch", err)
 	}

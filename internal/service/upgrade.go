@@ -12,6 +12,7 @@ import (
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/internal/source"
+	"daybook/internal/version"
 )
 
 // Defaulted says which keys the config leaves to a default that a lake of format version 1 did not have.
@@ -35,16 +36,16 @@ func (d Defaulted) asVersion1(settings *manifest.Settings) *manifest.Settings {
 }
 
 // upgrade takes over a lake of format version 1, unless a new default would change its days or files.
-func (t *tenure) upgrade(ctx context.Context, m *manifest.Manifest, use sourceUse) error {
-	err := t.askSource(ctx, use, func(server *source.Server) error { return t.CheckUpgrade(ctx, m, server) })
+func (o *ownership) upgrade(ctx context.Context, use sourceUse) error {
+	err := o.askSource(ctx, use, func(server *source.Server) error { return o.CheckUpgrade(ctx, o.resumed, server) })
 	if err != nil {
 		return err
 	}
-	t.Planner().RecordVersion1(m)
-	if err := t.useZone(cmp.Or(t.options.Zone, time.UTC), false); err != nil {
+	o.Planner().RecordVersion1(o.draft)
+	if err := o.useZone(cmp.Or(o.options.Zone, time.UTC), false); err != nil {
 		return err
 	}
-	m.Settings = t.Planner().Settings
+	o.draft.Update(version.SetSettings{Settings: o.Planner().Settings})
 	return nil
 }
 
@@ -103,7 +104,7 @@ func keepsToUTC(zone *time.Location) bool {
 
 func storesTinyInt1(m *manifest.Manifest) bool {
 	isTinyInt1 := func(c row.Column) bool { return c.Type.Name == "tinyint" && c.Type.Length == 1 && !c.Invisible }
-	for history := range m.Histories() {
+	for _, history := range m.Histories() {
 		for _, schema := range history.Schemas {
 			if slices.ContainsFunc(schema.Columns, isTinyInt1) {
 				return true

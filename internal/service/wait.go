@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"daybook/internal/fault"
+	"daybook/internal/retry"
 )
 
 const waitEvery = 250 * time.Millisecond
@@ -27,8 +29,8 @@ func (s *Service) LastEndedDay(ctx context.Context) (string, error) {
 		if s.options.Zone != nil || m != nil && !m.IsNew() || len(days) > 0 {
 			return string(s.Calendar().Previous(s.Calendar().At(began))), nil
 		}
-		if !pause(ctx, time.Second) {
-			return "", context.Cause(ctx)
+		if err := retry.Sleep(ctx, time.Second); err != nil {
+			return "", err
 		}
 	}
 }
@@ -67,8 +69,8 @@ func (s *Service) Wait(ctx context.Context, day string, names []string) (string,
 			return "", fault.Setupf("%s will never be published: it is before %s, the first day in the state", day, first)
 		}
 		// A long wait asks the NameNode less and less often.
-		if !pause(ctx, min(5*time.Second, waitEvery+time.Since(began)/20)) {
-			return "", context.Cause(ctx)
+		if err := retry.Sleep(ctx, min(5*time.Second, waitEvery+time.Since(began)/20)); err != nil {
+			return "", err
 		}
 	}
 }
@@ -79,8 +81,5 @@ func (s *Service) firstDay(ctx context.Context) (string, error) {
 	if err != nil || saved == nil {
 		return "", err
 	}
-	if cuts := slices.Concat(saved.Manifest.Cuts, saved.Manifest.Replay); len(cuts) > 0 {
-		return cuts[0].Day, nil
-	}
-	return saved.Manifest.OpenDay, nil
+	return cmp.Or(saved.Manifest.FirstDay(), saved.Manifest.OpenDay), nil
 }

@@ -2,104 +2,81 @@ package service
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"go.uber.org/zap"
 
 	"daybook/checkpoint"
-	"daybook/internal/capture"
-	"daybook/internal/dayclose"
 	"daybook/internal/fault"
+	"daybook/internal/feed"
+	"daybook/internal/follow"
 	"daybook/internal/manifest"
+	"daybook/internal/retry"
 	"daybook/internal/source"
 )
 
-// resume loads the newest checkpoint and finishes the publications that it holds.
-func (t *tenure) resume(ctx context.Context, use sourceUse, rereadOnGap bool) error {
-	saved, err := t.lake.Latest(ctx)
-	if err != nil {
-		return err
-	}
-	if saved == nil {
-		saved = &checkpoint.Saved{Manifest: &manifest.Manifest{}}
-	}
-	t.saved.Store(saved)
-	if err := t.owner.RecallReads(ctx, saved); err != nil {
-		return err
-	}
-	m := saved.Manifest.Clone()
-	if err := t.prepare(ctx, m, use); err != nil {
-		return err
-	}
-	stages := t.stages.Load()
-	t.closer = dayclose.New(stages.Close, t.files, t.owner)
-	options := stages.Capture
-	options.Files, options.RereadOnGap = t.files, options.RereadOnGap || rereadOnGap
-	options.RereadOnOtherLog = rereadOnGap
-	if t.makeFeeds(t.saved.Load().Manifest); len(t.feeds) > 0 {
-		options.Tap = t.tail
-	}
-	t.capture = capture.New(options, m)
-	t.refreshReport()
-	return beside(ctx, func(ctx context.Context) error {
-		if _, err := t.publish(ctx, saved.Manifest.Publications); err != nil {
-			return err
-		}
-		return t.owner.DropStages(ctx, nil)
-	}, t.reportOften)
-}
+// sourcePatience is how long a command that is run on its own waits for a source that is out of reach.
+const sourcePatience = time.Minute
 
-// serve is the work of `run`.
-func (t *tenure) serve(ctx context.Context) error {
-	if err := t.resume(ctx, outwaitsSource, false); err != nil {
+// reconnecting is the pace at which the service tries a source that is out of reach.
+var reconnecting = retry.Policy{First: 200 * time.Millisecond, Longest: 5 * time.Second}
+
+// serve is the work of `run`. Each function that it lists gets a goroutine.
+func (o *ownership) serve(ctx context.Context) error {
+	if err := o.resume(ctx, outwaitsSource, false); err != nil {
 		return err
 	}
-	t.log.Info("owning the lake", zap.Int64("epoch", t.owner.Epoch()), zap.Int64("checkpoint", t.saved.Load().ID))
-	note(&t.failure, nil)
-	return beside(ctx, t.followForEver, t.commitOften, t.closeOften, t.announceOften, t.answerRequests, t.reportOften, t.feedAll)
-}
-
-// followForEver outwaits a source that is away when Daybook connects, as the capture does once it is connected.
-func (t *tenure) followForEver(ctx context.Context) error {
-	pace := newPace(5 * time.Second)
-	for {
-		err := t.capture.Follow(ctx)
-		if ctx.Err() != nil || fault.CodeOf(err) == fault.Setup || !source.Transient(err) || t.capture.Broken() {
-			return err
-		}
-		if t.sourceOutage.Swap(&err) == nil {
-			t.log.Warn("the source is out of reach; retrying", zap.Error(err))
-		}
-		if !pause(ctx, pace.NextBackOff()) {
-			return context.Cause(ctx)
-		}
-	}
+	o.log.Info("owning the lake", zap.Int64("epoch", o.owner.Epoch()), zap.Int64("checkpoint", o.committer.Newest().ID))
+	o.failure.set(nil)
+	return beside(ctx, o.followForEver, o.commitOften, o.publisher.Run, o.announcer.Run, o.answerRequests, o.reportOften, o.feedAll)
 }
 
 // doAlone does a request with no service running.
-func (t *tenure) doAlone(ctx context.Context, request checkpoint.Request) (output string, err error) {
+func (o *ownership) doAlone(ctx context.Context, request checkpoint.Request) (output string, err error) {
 	use := needsSource
 	if request.Command == Rebuild {
 		use = withoutSource
 	}
-	if err := t.resume(ctx, use, request.Command == Reread && request.All); err != nil {
+	if err := o.resume(ctx, use, request.Command == Reread && request.All); err != nil {
 		return "", err
 	}
-	helpers := []func(context.Context) error{t.reportOften}
-	if request.Command != Rebuild && (t.hasNewSource || !t.isCut(ctx, request)) {
-		helpers = append(helpers, t.capture.Follow, t.commitOften, t.giveUpOnOutage, t.feedAll)
+	helpers := []func(context.Context) error{o.reportOften}
+	if request.Command != Rebuild && (o.hasNewSource || !o.isCut(ctx, request)) {
+		helpers = append(helpers, o.follow, o.commitOften, o.giveUpOnOutage, o.feedAll)
 	}
 	err = beside(ctx, func(ctx context.Context) error {
-		output, err = t.do(ctx, request)
+		output, err = o.do(ctx, request)
 		return err
 	}, helpers...)
 	return output, err
 }
 
-func (t *tenure) giveUpOnOutage(ctx context.Context) error {
-	for lastGood := time.Now(); pause(ctx, time.Second); {
+func (o *ownership) follow(ctx context.Context) error {
+	return o.follower.Follow(ctx, o.follower.ReadWhenDue)
+}
+
+// followForEver outwaits a source that is away when Daybook connects, as the follower does once it is connected.
+func (o *ownership) followForEver(ctx context.Context) error {
+	isOutage := func(err error) bool {
+		if ctx.Err() != nil || fault.CodeOf(err) == fault.Setup || !source.Transient(err) || o.follower.Broken() {
+			return false
+		}
+		if o.sourceOutage.get() == nil {
+			o.log.Warn("the source is out of reach; retrying", zap.Error(err))
+		}
+		o.sourceOutage.set(err)
+		return true
+	}
+	return reconnecting.Do(ctx, isOutage, func() error { return o.follow(ctx) })
+}
+
+func (o *ownership) giveUpOnOutage(ctx context.Context) error {
+	lastGood := time.Now()
+	for retry.Sleep(ctx, time.Second) == nil {
 		var outage error
-		t.capture.Inspect(func(_ *manifest.Manifest, condition capture.Condition) { outage = condition.Outage })
+		o.follower.Inspect(func(_ *manifest.Manifest, condition follow.Condition) { outage = condition.Outage })
 		if outage == nil {
 			lastGood = time.Now()
 		} else if time.Since(lastGood) > sourcePatience {
@@ -107,4 +84,16 @@ func (t *tenure) giveUpOnOutage(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (o *ownership) commitOften(ctx context.Context) error {
+	return o.committer.Run(ctx, o.options.CheckpointInterval)
+}
+
+func (o *ownership) feedAll(ctx context.Context) error {
+	err := o.feeds.Run(ctx)
+	if errors.Is(err, feed.ErrSuperseded) {
+		return fmt.Errorf("%w: %w", checkpoint.ErrFenced, err)
+	}
+	return err
 }

@@ -114,8 +114,8 @@ func (k *checker) tellRereads(r *rehearsal) {
 		case table.isReconfigured():
 			k.tellHashes(table)
 			k.change(table.name, "will be read again, since "+strings.Join(k.reasonsToReread(r, table), "; "), "")
-		case t.Doubt != nil && !t.Doubt.Recurring:
-			k.change(table.name, "will be read again, since "+t.Doubt.Reason, "")
+		case t.State.HasCause() && !t.State.Cause.Recurring:
+			k.change(table.name, "will be read again, since "+t.State.Cause.Reason, "")
 		}
 	}
 }
@@ -276,7 +276,7 @@ func (k *checker) tellOutputs(r *rehearsal) {
 // tellCaptured names the tables that join the lake, and those that leave it.
 func (k *checker) tellCaptured(r *rehearsal) {
 	for _, t := range r.m.Tables {
-		if t.Fingerprint != "" && !t.Dropped && r.routes.RouteIn(r.m, t.Name) == nil {
+		if t.State.Captured && t.State.Exists() && r.routes.RouteIn(r.m, t.Name) == nil {
 			k.change(t.Name, "will no longer be captured; its partitions stay", "")
 		}
 	}

@@ -71,12 +71,8 @@ func (r *rehearsal) afterReads() *manifest.Manifest {
 		if table.plan == nil {
 			continue
 		}
-		t := &manifest.Table{
-			Name:        table.name,
-			Fingerprint: table.route.Fingerprint,
-			Outputs:     table.route.LakeOutputs(),
-			History:     &manifest.History{Schemas: map[int]*row.Schema{0: table.plan.Schema}},
-		}
+		t := manifest.Foreseen(table.definition, table.plan.Schema)
+		t.Outputs = table.route.LakeOutputs()
 		if old := table.tracked; old != nil && old.History != nil {
 			t.History.ID = old.History.ID
 			t.HadFirstDay = old.HadFirstDay
@@ -90,7 +86,7 @@ func (r *rehearsal) afterReads() *manifest.Manifest {
 
 func (r *rehearsal) layouts(m *manifest.Manifest, day calendar.Day) ([]dayclose.Layout, error) {
 	planner := dayclose.Planner{Router: r.routes, Settings: r.settings}
-	return planner.Layouts(m, m.OpenCut(string(day)), nil, nil)
+	return planner.Layouts(m, m.OpenCut(string(day)), m.Cut(string(day)), nil, nil)
 }
 
 // tellTextOrder says where a changed entry's columns will stand, if that is not where they would in a new lake.

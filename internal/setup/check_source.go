@@ -14,6 +14,7 @@ import (
 	"daybook/internal/manifest"
 	"daybook/internal/service"
 	"daybook/internal/source"
+	"daybook/internal/version"
 )
 
 const reachRemedy = "check that MySQL is up, and the host and port in source.url"
@@ -29,12 +30,13 @@ func (k *checker) checkSource(ctx context.Context, lake *openedLake) *rehearsal 
 	k.checkZone(ctx, server, lake)
 
 	// Where the lake cannot be read, the tables are checked as for a new one.
-	m := cmp.Or(lake.manifest, &manifest.Manifest{})
+	draft := version.NewDraft(cmp.Or(lake.manifest, &manifest.Manifest{}), version.NewFiles())
+	m := draft.Manifest()
 	if m.AwaitsUpgrade() {
 		k.lake.failed(lake.service.CheckUpgrade(ctx, m, server), reachRemedy)
-		lake.service.Planner().RecordVersion1(m)
+		lake.service.Planner().RecordVersion1(draft)
 	}
-	r, err := k.rehearse(ctx, server, m)
+	r, err := k.rehearse(ctx, server, draft)
 	if k.source.failed(err, reachRemedy) {
 		return nil
 	}

@@ -9,24 +9,26 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"daybook/internal/capture"
 	"daybook/internal/config"
 	"daybook/internal/fault"
+	"daybook/internal/hiding"
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 	"daybook/internal/source"
+	"daybook/internal/version"
 	"daybook/router"
 	"daybook/writers"
 )
 
 // rehearsal is what a start would make of the config, the lake's record and the source's tables. It is never saved.
 type rehearsal struct {
-	// m is the lake's manifest, with the hiding that its tables would inherit.
+	// m is the manifest of a draft of the lake's, with the hiding that its tables would inherit.
+	draft    *version.Draft
 	m        *manifest.Manifest
 	routes   *router.Router
 	settings *manifest.Settings
-	// catalog is what capture.CheckConfig gave.
-	catalog capture.Catalog
+	// catalog is what hiding.CheckConfig gave.
+	catalog hiding.Catalog
 	tables  []*capturedTable
 }
 
@@ -50,7 +52,7 @@ func (t *capturedTable) isReconfigured() bool {
 
 // rehearse puts the config through the guards of a start, in their order. It gives nil without a readable mask key,
 // and an error only where the source is out of reach.
-func (k *checker) rehearse(ctx context.Context, server *source.Server, m *manifest.Manifest) (*rehearsal, error) {
+func (k *checker) rehearse(ctx context.Context, server *source.Server, draft *version.Draft) (*rehearsal, error) {
 	if k.maskKey == nil {
 		return nil, nil
 	}
@@ -58,10 +60,12 @@ func (k *checker) rehearse(ctx context.Context, server *source.Server, m *manife
 	if err != nil {
 		return nil, err
 	}
-	r := &rehearsal{m: m, routes: k.Router(k.zoned(), *k.maskKey), settings: k.Settings(k.zoned())}
-	r.routes.FitHeirs(m)
-	k.tables.failedEach(capture.NeedsMaskKey(r.routes, m))
-	r.catalog, _, err = capture.CheckConfig(ctx, server, listed, r.routes, m)
+	m := draft.Manifest()
+	r := &rehearsal{draft: draft, m: m, routes: k.Router(k.zoned(), *k.maskKey), settings: k.Settings(k.zoned())}
+	draft.Update(version.SetFoldsNames{Folds: server.Info.LowerCaseNames != 0})
+	draft.Update(version.SetHeirs{Heirs: r.routes.FitHeirs(m)})
+	k.tables.failedEach(hiding.NeedsMaskKey(r.routes, m))
+	r.catalog, _, err = hiding.CheckConfig(ctx, server.Describe, listed, r.routes, m)
 	if err != nil && fault.CodeOf(err) != fault.Setup {
 		return nil, err
 	}
@@ -92,7 +96,7 @@ func (k *checker) describeTables(ctx context.Context, server *source.Server, lis
 		if table.route == nil {
 			continue
 		}
-		if t := r.m.Table(entry.Name); t != nil && t.Fingerprint != "" {
+		if t := r.m.Table(entry.Name); t != nil && t.State.Captured {
 			table.tracked = t
 		}
 		r.tables = append(r.tables, table)
@@ -116,13 +120,15 @@ func (r *rehearsal) findCopies() {
 			continue
 		}
 		originals = append(originals, table.definition)
-		if t := table.tracked; t == nil || t.Unknown || t.Dropped {
+		if t := table.tracked; t == nil || !t.State.IsDefined() {
 			fresh = append(fresh, table.definition)
 		}
 	}
-	if len(r.routes.FindCopies(r.m, fresh, originals)) == 0 {
+	heirs, found := r.routes.FindCopies(r.m, fresh, originals)
+	if len(found) == 0 {
 		return
 	}
+	r.draft.Update(version.SetHeirs{Heirs: heirs})
 	for _, table := range r.tables {
 		table.route = r.routes.RouteIn(r.m, table.name)
 	}
@@ -131,33 +137,20 @@ func (r *rehearsal) findCopies() {
 
 // planTable also notes the misfits that would stop the one table, and not the start.
 func (k *checker) planTable(m *manifest.Manifest, table *capturedTable) {
-	var past router.Past
-	if t := table.tracked; t != nil && t.Fingerprint == table.route.Fingerprint {
-		past = router.Past{Concealed: t.Concealed, KeyGeneration: t.KeyGeneration}
+	var definition manifest.Definition
+	var keyGeneration int
+	if t := m.Table(table.name); t != nil {
+		definition = t.Definition
+		keyGeneration = t.KeyGeneration
+		if t.Fingerprint != table.route.Fingerprint {
+			definition.Concealed = nil
+		}
 	}
-	numberColumns(table.definition, m.Table(table.name))
+	definition = definition.NextByName(table.definition)
+	past := router.Past{Concealed: definition.Concealed, KeyGeneration: keyGeneration}
 	var err error
 	if table.plan, err = table.route.Plan(table.definition, past); err != nil {
 		k.tables.failed(fmt.Errorf("%s: %w", table.name, err), "")
-	}
-}
-
-// numberColumns gives columns the IDs that their namesakes have in the lake, and the others new ones. tracked may be nil.
-func numberColumns(definition *row.Table, tracked *manifest.Table) {
-	var earlier []row.Column
-	lastID := 0
-	if tracked != nil && tracked.Source != nil {
-		earlier = tracked.Source.Columns
-		lastID = tracked.LastColumnID
-	}
-	for i := range definition.Columns {
-		column := &definition.Columns[i]
-		if j := row.Find(earlier, column.Name); j >= 0 {
-			column.ID = earlier[j].ID
-		} else {
-			lastID++
-			column.ID = lastID
-		}
 	}
 }
 

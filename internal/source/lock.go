@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"go.uber.org/zap"
 
+	"daybook/internal/retry"
 	"daybook/internal/row"
 )
 
@@ -24,18 +24,16 @@ func (s *Server) WhileLocked(ctx context.Context, table row.TableName, held func
 // that lock, so it is withdrawn after a second and made again later, for as long as it takes. A nil error means
 // that the lock was held throughout.
 func (p *Pool) WhileLocked(ctx context.Context, table row.TableName, held func(*Conn) error) error {
-	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.MaxInterval = time.Second, 30*time.Second
-	for {
-		err := p.Do(ctx, func(c *Conn) error { return c.whileLocked(table, held) })
+	isBusy := func(err error) bool {
 		if !errors.Is(err, errBusy) {
-			return err
+			return false
 		}
 		p.server.options.Log.Warn("waiting for open transactions to end before a read lock", zap.Stringer("table", table))
-		if err := sleep(ctx, pause.NextBackOff()); err != nil {
-			return err
-		}
+		return true
 	}
+	return retry.Policy{First: time.Second, Longest: 30 * time.Second}.Do(ctx, isBusy, func() error {
+		return p.Do(ctx, func(c *Conn) error { return c.whileLocked(table, held) })
+	})
 }
 
 func (c *Conn) whileLocked(table row.TableName, held func(*Conn) error) error {

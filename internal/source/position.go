@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"daybook/internal/fault"
 	"daybook/internal/gtid"
+	"daybook/internal/retry"
 	"daybook/internal/row"
 )
 
@@ -150,13 +149,12 @@ func (s *Server) AwaitVisible(ctx context.Context, p gtid.Position, table row.Ta
 		}
 		return nil
 	}
-	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.MaxInterval = 2*time.Millisecond, time.Second
+	pauses := retry.Policy{First: 2 * time.Millisecond, Longest: time.Second}.Pauses()
 	for {
 		if visible, err := s.isVisible(ctx, p); visible || err != nil {
 			return err
 		}
-		if err := sleep(ctx, pause.NextBackOff()); err != nil {
+		if err := retry.Sleep(ctx, pauses.NextBackOff()); err != nil {
 			return err
 		}
 	}
@@ -174,13 +172,4 @@ func (s *Server) isVisible(ctx context.Context, p gtid.Position) (bool, error) {
 	}
 	now, err := s.Visible(ctx)
 	return err == nil && now.Set.Contains(p.Set), err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 
 	"daybook/internal/manifest"
 )
@@ -12,7 +11,10 @@ import (
 // CheckAccess opens one of a manifest's files, and gives the error if this user may not. Any other failure is left
 // to whoever reads the file.
 func (f *Files) CheckAccess(ctx context.Context, m *manifest.Manifest) error {
-	files := slices.Collect(m.Files())
+	var files []manifest.File
+	for _, history := range m.Histories() {
+		files = append(files, history.Files()...)
+	}
 	if len(files) == 0 {
 		return nil
 	}

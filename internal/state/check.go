@@ -19,7 +19,7 @@ func (f *Files) NewChecker() *Checker { return &Checker{files: f, verdicts: map[
 
 // Check gives ErrDamaged, with the file's name, for the first damaged file that a manifest names.
 func (c *Checker) Check(ctx context.Context, m *manifest.Manifest) error {
-	for history := range m.Histories() {
+	for _, history := range m.Histories() {
 		for _, file := range history.Files() {
 			verdict, known := c.verdicts[file.Name]
 			if !known {

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,6 +18,7 @@ import (
 	"daybook/internal/pqfile"
 	"daybook/internal/row"
 	"daybook/internal/store"
+	"daybook/internal/version"
 )
 
 // ErrDamaged says that a state file is missing, or fails its checksum.
@@ -38,29 +39,60 @@ type Options struct {
 
 // Files writes and opens state files. A file is written to scratch and can be read from there at once; it is
 // in the lake only after Upload. So the log is followed at the same pace while the lake is slow or away.
+//
+// Whoever writes a file holds it, and must Release it once an edit has named it, or none ever will.
 type Files struct {
 	options Options
+	live    *version.Files
+	// bitmapFailure is set once scratch has failed a bitmap. No merge can be trusted after that.
+	bitmapFailure atomic.Pointer[error]
 
 	mu    sync.Mutex
 	count int64
-	// fresh has the files that no checkpoint names yet. Their spool is nil once they are uploaded.
-	fresh map[string]*spool
-	// pins counts the readers of files that checkpoints may have stopped naming.
-	pins map[string]int
+	// waiting has the files that are only in scratch. waitingBytes is their size, of which heapBytes is in memory.
+	waiting                 map[string]*spool
+	waitingBytes, heapBytes int64
 }
 
 // NewFiles makes the one Files of an epoch.
 func NewFiles(options Options) *Files {
-	return &Files{options: options, fresh: map[string]*spool{}, pins: map[string]int{}}
+	return &Files{options: options, live: version.NewFiles(), waiting: map[string]*spool{}}
 }
 
-func (f *Files) add(table row.TableName, kind string, content *spool) string {
+// Live knows which of the files are alive.
+func (f *Files) Live() *version.Files { return f.live }
+
+// Release ends the writer's hold on files.
+func (f *Files) Release(files []manifest.File) { f.live.Release(manifest.Names(files)...) }
+
+// add takes over a finished file, and names it.
+func (f *Files) add(table row.TableName, kind string, content *spool) (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.heapBytes > int64(f.options.MergeBytes/2) {
+		if err := content.leaveHeap(); err != nil {
+			return "", err
+		}
+	}
 	f.count++
 	name := fmt.Sprintf("state/%s/%d-%d-%s.parquet", folderOf(table), f.options.Epoch, f.count, kind)
-	f.fresh[name] = content
-	return name
+	f.waiting[name] = content
+	f.waitingBytes += content.Size()
+	f.heapBytes += content.heapBytes()
+	f.live.Add(name, func() { f.leaveScratch(name) })
+	return name, nil
+}
+
+// leaveScratch frees the scratch space of a file that has been uploaded, or has died.
+func (f *Files) leaveScratch(name string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if content := f.waiting[name]; content != nil {
+		f.waitingBytes -= content.Size()
+		f.heapBytes -= content.heapBytes()
+		delete(f.waiting, name)
+		content.release()
+	}
 }
 
 // folderOf cuts a name that is too long for a folder. Two tables may then share one, as their files' names differ.
@@ -74,7 +106,7 @@ func folderOf(table row.TableName) string {
 func (f *Files) local(name string) *spool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	content := f.fresh[name]
+	content := f.waiting[name]
 	if content != nil {
 		content.share()
 	}
@@ -82,92 +114,80 @@ func (f *Files) local(name string) *spool {
 }
 
 // Upload puts those of the files that are still in scratch into the lake. Two calls at once must not share a file.
-func (f *Files) Upload(ctx context.Context, files iter.Seq[manifest.File]) error {
+func (f *Files) Upload(ctx context.Context, names []string) error {
 	if f.options.Put == nil {
 		return nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(uploadsAtOnce)
-	for file := range files {
-		content := f.local(file.Name)
+	for _, name := range names {
+		content := f.local(name)
 		if content == nil {
 			continue
 		}
 		group.Go(func() error {
 			defer content.release()
-			if err := f.options.Put(ctx, file.Name, io.NewSectionReader(content, 0, file.Bytes)); err != nil {
-				return err
+			err := f.options.Put(ctx, name, io.NewSectionReader(content, 0, content.Size()))
+			if err == nil {
+				f.leaveScratch(name)
 			}
-			f.mu.Lock()
-			defer f.mu.Unlock()
-			if f.fresh[file.Name] != nil {
-				content.release()
-				f.fresh[file.Name] = nil
-			}
-			return nil
+			return err
 		})
 	}
 	return group.Wait()
 }
 
-// Release ends the care for files: a checkpoint names them now, or none ever will.
-func (f *Files) Release(files iter.Seq[manifest.File]) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for file := range files {
-		if content := f.fresh[file.Name]; content != nil {
-			content.release()
+// Fetch gives a Files from which these files can be read without the lake. One that is missing or corrupt there shows
+// as damaged when it is read. The caller closes the result.
+func (f *Files) Fetch(ctx context.Context, files []manifest.File) (*Files, error) {
+	missing := func(context.Context, string) (store.File, error) { return nil, fs.ErrNotExist }
+	fetched := NewFiles(Options{Open: missing, Scratch: f.options.Scratch, MergeBytes: f.options.MergeBytes})
+	for _, file := range files {
+		content, err := f.fetch(ctx, file)
+		if errors.Is(err, ErrDamaged) {
+			continue
 		}
-		delete(f.fresh, file.Name)
+		if err != nil {
+			fetched.Close()
+			return nil, err
+		}
+		fetched.waiting[file.Name] = content
 	}
+	return fetched, nil
 }
 
-// InUse reports whether a file that no checkpoint names is still wanted.
-func (f *Files) InUse(name string) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	_, fresh := f.fresh[name]
-	return fresh || f.pins[name] > 0
-}
-
-// Pin keeps files in the lake until unpin is called.
-func (f *Files) Pin(files iter.Seq[manifest.File]) (unpin func()) {
-	add := func(n int) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		for file := range files {
-			if f.pins[file.Name] += n; f.pins[file.Name] == 0 {
-				delete(f.pins, file.Name)
-			}
-		}
+func (f *Files) fetch(ctx context.Context, file manifest.File) (*spool, error) {
+	if content := f.local(file.Name); content != nil {
+		return content, nil
 	}
-	add(1)
-	return func() { add(-1) }
+	stored, err := f.options.Open(ctx, file.Name)
+	if err != nil {
+		return nil, readError(file, err)
+	}
+	defer func() { _ = stored.Close() }()
+	content := &spool{folder: f.options.Scratch}
+	if _, err := io.Copy(content, io.NewSectionReader(stored, 0, stored.Size())); err != nil {
+		content.release()
+		return nil, readError(file, err)
+	}
+	return content, nil
 }
 
 // Waiting is the size of the finished files that are only in scratch.
 func (f *Files) Waiting() int64 {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	var size int64
-	for _, content := range f.fresh {
-		if content != nil {
-			size += content.Size()
-		}
-	}
-	return size
+	return f.waitingBytes
 }
 
 // Close frees the scratch space.
 func (f *Files) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, content := range f.fresh {
-		if content != nil {
-			content.release()
-		}
+	for _, content := range f.waiting {
+		content.release()
 	}
-	clear(f.fresh)
+	clear(f.waiting)
 }
 
 // openFile is a state file that is open for reading.

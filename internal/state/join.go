@@ -1,22 +1,12 @@
 package state
 
 import (
-	"bufio"
 	"context"
 	"encoding/binary"
 	"io"
-	"math/rand/v2"
-
-	"github.com/zeebo/xxh3"
 
 	"daybook/internal/row"
 )
-
-// identity stands for a key, or a whole row, in a merge. With a random seed and 128 bits, the chance that two
-// of a trillion rows share one is below 1 in 10^14.
-type identity = xxh3.Uint128
-
-var identitySeed = rand.Uint64()
 
 // record is what a merge knows of a row.
 type record struct {
@@ -26,7 +16,7 @@ type record struct {
 }
 
 const (
-	recordBytes = 24
+	recordBytes = identityBytes + 8
 	// tallyBytes is what one identity costs in a map, with the map's slack.
 	tallyBytes = 72
 )
@@ -60,7 +50,7 @@ func (p *pass) each(ctx context.Context, visit func(record)) error {
 		keys := row.Batch{Columns: rows.Columns[:len(p.identity)]}
 		for i, ordinal := range ordinals {
 			encoded = keys.AppendRow(encoded[:0], i)
-			r := record{id: xxh3.Hash128Seed(encoded, identitySeed), ordinal: ordinal, op: row.Insert}
+			r := record{id: identityOf(encoded), ordinal: ordinal, op: row.Insert}
 			if p.withOps {
 				r.op = row.Op(rows.Columns[len(p.identity)].Ints[i])
 			}
@@ -90,41 +80,37 @@ func (f *Files) join(ctx context.Context, size int64, passes []pass, finish func
 	return nil
 }
 
-// part holds the records of every pass for a share of the identities.
-type part struct {
-	content *spool
-	writer  *bufio.Writer
-	counts  []int64
-}
-
 func (f *Files) joinInParts(ctx context.Context, count int, seen tallies, passes []pass, finish func(tallies)) error {
-	parts := make([]part, count)
-	for i := range parts {
-		content := &spool{folder: f.options.Scratch}
-		defer content.release()
-		parts[i] = part{content, bufio.NewWriterSize(content, min(64<<10, f.options.MergeBytes/count)), make([]int64, len(passes))}
-	}
-	var encoded [recordBytes]byte
+	parts := f.newParts(count)
+	defer parts.release()
+	// counts says how many records of each pass each part has.
+	counts := make([][]int64, len(passes))
+	var encoded []byte
 	for n, p := range passes {
+		counts[n] = make([]int64, count)
 		err := p.each(ctx, func(r record) {
-			binary.LittleEndian.PutUint64(encoded[0:], r.id.Lo)
-			binary.LittleEndian.PutUint64(encoded[8:], r.id.Hi)
-			binary.LittleEndian.PutUint64(encoded[16:], uint64(r.ordinal)<<8|uint64(r.op))
-			to := &parts[r.id.Hi%uint64(count)]
-			_, _ = to.writer.Write(encoded[:]) // Flush reports the error.
-			to.counts[n]++
+			encoded = binary.LittleEndian.AppendUint64(appendIdentity(encoded[:0], r.id), uint64(r.ordinal)<<8|uint64(r.op))
+			i := parts.index(r.id)
+			parts[i].add(encoded)
+			counts[n][i]++
 		})
 		if err != nil {
 			return err
 		}
 	}
-	for _, part := range parts {
+	if err := parts.flush(); err != nil {
+		return err
+	}
+	for i, part := range parts {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		clear(seen)
-		if err := part.replay(seen, passes); err != nil {
-			return err
+		reader := part.reader()
+		for n, p := range passes {
+			if err := p.replay(reader, counts[n][i], seen); err != nil {
+				return err
+			}
 		}
 		if finish != nil {
 			finish(seen)
@@ -133,21 +119,15 @@ func (f *Files) joinInParts(ctx context.Context, count int, seen tallies, passes
 	return nil
 }
 
-func (p part) replay(seen tallies, passes []pass) error {
-	if err := p.writer.Flush(); err != nil {
-		return err
-	}
-	reader := bufio.NewReaderSize(io.NewSectionReader(p.content, 0, p.content.Size()), 256<<10)
+// replay visits the next records of a part.
+func (p *pass) replay(reader io.Reader, count int64, seen tallies) error {
 	var encoded [recordBytes]byte
-	for n, pass := range passes {
-		for range p.counts[n] {
-			if _, err := io.ReadFull(reader, encoded[:]); err != nil {
-				return err
-			}
-			id := identity{Lo: binary.LittleEndian.Uint64(encoded[0:]), Hi: binary.LittleEndian.Uint64(encoded[8:])}
-			place := binary.LittleEndian.Uint64(encoded[16:])
-			pass.visit(seen, record{id: id, ordinal: int64(place >> 8), op: row.Op(place & 0xff)})
+	for range count {
+		if _, err := io.ReadFull(reader, encoded[:]); err != nil {
+			return err
 		}
+		place := binary.LittleEndian.Uint64(encoded[identityBytes:])
+		p.visit(seen, record{id: parseIdentity(encoded[:]), ordinal: int64(place >> 8), op: row.Op(place & 0xff)})
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"reflect"
 	"slices"
 	"time"
 
@@ -77,27 +76,34 @@ func appendUnlessEmpty(column *row.Vector, value []byte) {
 // handOverBytes is how much a journal gathers before it has that encoded.
 const handOverBytes = 1 << 20
 
-// Journal appends to a history. What is appended is part of the history only after Seal. It is for one
-// goroutine at a time, and encodes in one of its own, so that the log is decoded meanwhile.
+// Journal turns changes into journal files. It is for one goroutine at a time, and encodes in one of its own, so
+// that the log is decoded meanwhile.
 type Journal struct {
-	history           *manifest.History
 	writer            *Writer
 	gathering, handed *row.Batch
 	encoding          errgroup.Group
 	unfinished        int64
 }
 
-// NewJournal goes on with a history.
+// NewJournal starts files in a history's newest schema.
 func (f *Files) NewJournal(table row.TableName, history *manifest.History) *Journal {
-	return &Journal{history: history, writer: f.newJournal(table, history.Newest(), history.Schema)}
+	return &Journal{writer: f.newJournal(table, history.Newest(), history.Schema)}
 }
 
-// Append adds rows made by a Stamper, in the history's newest schema.
+// Append adds rows made by a Stamper.
 func (j *Journal) Append(rows *row.Batch) error {
+	if rows.Size() > 4*handOverBytes {
+		// Huge rows are encoded where they lie, since a copy would double their memory.
+		if err := j.encodeRest(); err != nil {
+			return err
+		}
+		return j.writer.Write(rows)
+	}
 	if j.gathering == nil {
 		j.gathering = row.NewBatch(j.writer.columns)
 	}
-	if j.gathering.AppendRange(rows, 0, rows.Len()); j.gathering.Size() < handOverBytes {
+	j.gathering.AppendRange(rows, 0, rows.Len())
+	if j.gathering.Size() < handOverBytes {
 		return nil
 	}
 	if err := j.awaitEncoding(); err != nil {
@@ -113,7 +119,8 @@ func (j *Journal) Append(rows *row.Batch) error {
 
 func (j *Journal) awaitEncoding() error {
 	err := j.encoding.Wait()
-	if j.unfinished = 0; j.writer.content != nil {
+	j.unfinished = 0
+	if j.writer.content != nil {
 		j.unfinished = j.writer.content.Size()
 	}
 	return err
@@ -140,64 +147,21 @@ func (j *Journal) Flush() error {
 // Unfinished is about the scratch space that the open file fills.
 func (j *Journal) Unfinished() int64 { return j.unfinished }
 
-// Seal adds all that was appended to the history.
-func (j *Journal) Seal() error {
-	if err := j.encodeRest(); err != nil {
-		return err
+// Seal ends the journal, and gives its files. They are in scratch, and the caller holds them.
+func (j *Journal) Seal() ([]manifest.File, error) {
+	err := j.encodeRest()
+	if err == nil {
+		err = j.writer.endFile()
 	}
-	if err := j.writer.endFile(); err != nil {
-		return err
+	if err != nil {
+		j.Discard()
+		return nil, err
 	}
-	j.history.Journal = append(j.history.Journal, j.writer.done...)
-	j.writer.done, j.unfinished = nil, 0
-	return nil
+	return j.writer.done, nil
 }
 
-// Discard gives up what has not been sealed.
+// Discard ends a journal that will not be sealed.
 func (j *Journal) Discard() {
-	_ = j.encoding.Wait()
-	j.gathering, j.handed, j.unfinished = nil, nil, 0
+	_ = j.encoding.Wait() // What it has written is not wanted.
 	j.writer.Discard()
-}
-
-// Evolve makes schema the history's newest, unless it is already.
-func (j *Journal) Evolve(schema *row.Schema) error {
-	if reflect.DeepEqual(schema, j.history.Newest()) {
-		return nil
-	}
-	if err := j.Seal(); err != nil {
-		return err
-	}
-	j.history.Schema++
-	j.history.Schemas[j.history.Schema] = schema
-	j.writer = j.writer.files.newJournal(j.writer.table, schema, j.history.Schema)
-	return nil
-}
-
-// Follows reports whether rows stored under one schema, read under the next, keep their identity and are
-// what the source made of them. A column that old lacks must be new on the source: its ID is above oldColumns.
-func Follows(old, next *row.Schema, oldColumns int) bool {
-	if !slices.Equal(keyIDs(old), keyIDs(next)) {
-		return false
-	}
-	for i := range next.Columns {
-		column := &next.Columns[i]
-		if j := row.FindID(old.Columns, column.ID); j >= 0 {
-			if from := &old.Columns[j].Type; !reflect.DeepEqual(from, &column.Type) && !row.Widens(from, &column.Type) {
-				return false
-			}
-		} else if column.ID <= oldColumns {
-			return false
-		}
-	}
-	return true
-}
-
-func keyIDs(schema *row.Schema) []int {
-	var ids []int
-	for _, position := range schema.Key {
-		ids = append(ids, schema.Columns[position].ID)
-	}
-	slices.Sort(ids)
-	return ids
 }

@@ -29,15 +29,15 @@ func (v *View) newDecoder(positions []int) *decoder {
 }
 
 // decode reads those rows of a group that keep has.
-func (d *decoder) decode(g *group, keep bitmap) error {
-	d.ordinals, d.runs = d.ordinals[:0], d.runs[:0]
-	for i := 0; i < int(g.rows); i++ {
-		first := i
-		for ; i < int(g.rows) && keep.has(g.first+int64(i)); i++ {
-			d.ordinals = append(d.ordinals, g.first+int64(i))
-		}
-		if i > first {
-			d.runs = append(d.runs, row.Run{First: first, End: i})
+func (d *decoder) decode(g *group, keep *bitmap) error {
+	d.ordinals = keep.appendSet(d.ordinals[:0], g.first, g.first+g.rows)
+	d.runs = d.runs[:0]
+	for _, ordinal := range d.ordinals {
+		i := int(ordinal - g.first)
+		if last := len(d.runs) - 1; last >= 0 && d.runs[last].End == i {
+			d.runs[last].End++
+		} else {
+			d.runs = append(d.runs, row.Run{First: i, End: i + 1})
 		}
 	}
 	var workers errgroup.Group

@@ -2,7 +2,6 @@ package state
 
 import (
 	"context"
-	"slices"
 
 	"daybook/internal/manifest"
 	"daybook/internal/row"
@@ -13,11 +12,11 @@ import (
 type selection struct {
 	view  *View
 	files []manifest.File
-	keep  bitmap
+	keep  *bitmap
 }
 
 func (v *View) selectNone(files []manifest.File) *selection {
-	return &selection{view: v, files: files, keep: newBitmap(manifest.CountRows(files))}
+	return &selection{view: v, files: files, keep: v.files.newBitmap(manifest.CountRows(files))}
 }
 
 func (v *View) selectAll(files []manifest.File) *selection {
@@ -29,10 +28,10 @@ func (v *View) selectAll(files []manifest.File) *selection {
 func (s *selection) none() *selection { return s.view.selectNone(s.files) }
 
 func (s *selection) clone() *selection {
-	return &selection{view: s.view, files: s.files, keep: slices.Clone(s.keep)}
+	return &selection{view: s.view, files: s.files, keep: s.keep.clone()}
 }
 
-func (s *selection) count() int64 { return s.keep.count(0, manifest.CountRows(s.files)) }
+func (s *selection) count() int64 { return s.keep.count() }
 
 // group is one row group of an open file.
 type group struct {
@@ -48,14 +47,14 @@ type group struct {
 func (s *selection) eachGroup(ctx context.Context, visit func(*group) error) error {
 	var first int64
 	for _, file := range s.files {
-		if s.keep.count(first, first+file.Rows) > 0 {
+		if s.keep.countRange(first, first+file.Rows) > 0 {
 			if err := s.eachGroupOf(ctx, file, first, visit); err != nil {
 				return err
 			}
 		}
 		first += file.Rows
 	}
-	return nil
+	return s.view.files.settled()
 }
 
 func (s *selection) eachGroupOf(ctx context.Context, file manifest.File, first int64, visit func(*group) error) error {
@@ -70,7 +69,7 @@ func (s *selection) eachGroupOf(ctx context.Context, file manifest.File, first i
 			return err
 		}
 		g.rows = int64(reader.Rows(g.index))
-		if s.keep.count(g.first, g.first+g.rows) > 0 {
+		if s.keep.countRange(g.first, g.first+g.rows) > 0 {
 			if err := visit(g); err != nil {
 				return err
 			}
@@ -105,12 +104,7 @@ func (r Rows) Each(ctx context.Context, positions []int, visit func(*row.Batch) 
 func (r Rows) Skip(n int64) Rows {
 	rest := r.mapped((*selection).clone)
 	for _, s := range rest {
-		for i, end := int64(0), manifest.CountRows(s.files); i < end && n > 0; i++ {
-			if s.keep.has(i) {
-				s.keep.clear(i)
-				n--
-			}
-		}
+		n = s.keep.clearFirst(n)
 	}
 	return rest
 }

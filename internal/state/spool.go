@@ -14,26 +14,36 @@ const spoolMemory = 16 << 10
 // left behind by a crash.
 type spool struct {
 	folder string
-	memory []byte
-	file   *os.File
-	size   int64
-	others atomic.Int32
+	// neverInHeap is for one of many spools that are open at once.
+	neverInHeap bool
+	memory      []byte
+	file        *os.File
+	size        int64
+	others      atomic.Int32
 }
 
 func (s *spool) Write(data []byte) (int, error) {
 	s.size += int64(len(data))
-	if s.size <= spoolMemory {
+	if s.file == nil && s.size <= spoolMemory && !s.neverInHeap {
 		s.memory = append(s.memory, data...)
 		return len(data), nil
 	}
-	if s.file == nil {
-		if err := s.moveToFile(); err != nil {
-			return 0, scratchError(err)
-		}
+	if err := s.leaveHeap(); err != nil {
+		return 0, err
 	}
 	n, err := s.file.Write(data)
 	return n, scratchError(err)
 }
+
+// leaveHeap moves the content to a scratch file, unless it is in one.
+func (s *spool) leaveHeap() error {
+	if s.file != nil {
+		return nil
+	}
+	return scratchError(s.moveToFile())
+}
+
+func (s *spool) heapBytes() int64 { return int64(cap(s.memory)) }
 
 func (s *spool) moveToFile() (err error) {
 	if s.file, err = os.CreateTemp(s.folder, "daybook-"); err != nil {
@@ -51,7 +61,8 @@ func scratchError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w; make room there, or set `scratch` to another folder", err)
+	// The cause is not wrapped: a scratch folder that is missing must not pass for a state file that is.
+	return fmt.Errorf("%s; make room there, or set `scratch` to another folder", err.Error())
 }
 
 func (s *spool) ReadAt(into []byte, offset int64) (int, error) {

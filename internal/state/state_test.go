@@ -65,6 +65,13 @@ func (tb *table) must(err error) {
 	}
 }
 
+func (tb *table) seal() {
+	files, err := tb.journal.Seal()
+	tb.must(err)
+	tb.history.Journal = append(tb.history.Journal, files...)
+	tb.journal = tb.files.NewJournal(name, tb.history)
+}
+
 func (tb *table) log(op row.Op, v value) {
 	tb.seq++
 	tb.must(tb.journal.Append(new(Stamper).Stamp(row.Changes{Rows: batchOf(v), Ops: []row.Op{op}}, Stamp{Seq: tb.seq})))
@@ -90,7 +97,7 @@ func (tb *table) change(n int) map[int64]bool {
 		}
 		written[v.id] = true
 		if tb.random.IntN(40) == 0 {
-			tb.must(tb.journal.Seal())
+			tb.seal()
 		}
 	}
 	return written
@@ -132,40 +139,42 @@ func (tb *table) stateAt(seq int64) Rows {
 func eachSetting(t *testing.T, keys [][]int, test func(*table)) {
 	for seed := range uint64(2) {
 		for _, key := range keys {
-			for _, mergeBytes := range []int{1 << 20, 1500} {
+			for _, mergeBytes := range []int{1 << 20, 300} {
 				t.Run(fmt.Sprint(seed, key, mergeBytes), func(t *testing.T) { test(newTable(t, seed, key, mergeBytes)) })
 			}
 		}
 	}
 }
 
-func TestStateIsTheModelAtEveryKeptPosition(t *testing.T) {
+func TestStateIsTheModelAtEveryPosition(t *testing.T) {
 	eachSetting(t, [][]int{{0}, nil}, func(tb *table) {
-		states, cuts := map[int64][]value{}, []int64{1}
-		for day := range 8 {
+		states := map[int64][]value{}
+		for day := range 6 {
+			firstFile := len(tb.history.Journal)
 			tb.change(30)
 			states[tb.seq] = slices.Clone(tb.rows) // a position inside a file
 			tb.change(90)
-			tb.must(tb.journal.Seal())
-			states[tb.seq], cuts = slices.Clone(tb.rows), append(cuts, tb.seq)
+			tb.seal()
+			states[tb.seq] = slices.Clone(tb.rows)
 			order := tb.list(tb.stateAt(tb.seq))
 
-			floor := cuts[max(0, day-2)]
-			upkeep, err := tb.files.Tidy(tb.Context(), tb.history, manifest.CutTable{Name: name, After: cuts[day], Schema: 1}, tb.seq, floor)
+			joined, err := tb.files.JoinJournal(tb.Context(), name, tb.history, tb.history.Journal[firstFile:])
 			tb.must(err)
-			upkeep.Apply(tb.history)
-			Forget(tb.history, floor, 1)
+			tb.history.Journal = append(tb.history.Journal[:firstFile], joined...)
+			if day%3 == 2 {
+				base, err := tb.files.WriteBase(tb.Context(), name, At{tb.history, tb.seq}, tb.history.Newest(), 1)
+				tb.must(err)
+				tb.history.Bases = append(tb.history.Bases, base)
+			}
 			for seq, want := range states {
-				if seq >= floor {
-					tb.expect(fmt.Sprint("state at ", seq), tb.stateAt(seq), want)
-				}
+				tb.expect(fmt.Sprint("state at ", seq), tb.stateAt(seq), want)
 			}
 			if !slices.Equal(order, tb.list(tb.stateAt(tb.seq))) {
-				tb.Fatal("upkeep changed the order of the rows, by which first rows are resumed")
+				tb.Fatal("compaction changed the order of the rows, by which first rows are resumed")
 			}
 		}
-		if _, err := tb.view().State(tb.Context(), 1); !errors.Is(err, ErrNotKept) || len(tb.history.Journal) > 6 {
-			tb.Fatalf("the oldest state gives %v, and the journal has %d files", err, len(tb.history.Journal))
+		if _, err := tb.view().State(tb.Context(), 0); !errors.Is(err, ErrNotKept) {
+			tb.Fatalf("the state before the first base gives %v", err)
 		}
 	})
 }
@@ -174,7 +183,7 @@ func TestSinceIsTheSameAcrossABreak(t *testing.T) {
 	eachSetting(t, [][]int{{0}}, func(tb *table) {
 		before := slices.Clone(tb.rows)
 		written := tb.change(150)
-		tb.must(tb.journal.Seal())
+		tb.seal()
 		has := func(values []value, id int64) bool {
 			return slices.ContainsFunc(values, func(v value) bool { return v.id == id })
 		}
@@ -211,14 +220,14 @@ func TestJournalledDifferenceLeadsToTheLaterState(t *testing.T) {
 	eachSetting(t, [][]int{{0}, nil}, func(tb *table) {
 		kept, held := tb.history.Clone(), slices.Clone(tb.rows)
 		tb.change(150)
-		tb.must(tb.journal.Seal())
+		tb.seal()
 		schema := tb.history.Newest()
 		difference, err := tb.files.Compare(tb.Context(), At{kept, 1}, At{tb.history, tb.seq}, schema)
 		tb.must(err)
 		kept.Journal, err = tb.files.JournalDifference(tb.Context(), name, difference, schema, 1, Stamp{Seq: 2}, true)
 		tb.must(err)
 		tb.history = kept
-		tb.expect("mended state", tb.stateAt(1000), tb.rows)
+		tb.expect("state with the difference", tb.stateAt(1000), tb.rows)
 
 		changes, err := tb.view().Changes(tb.Context(), 1, 1000)
 		tb.must(err)
@@ -237,7 +246,7 @@ func TestJournalledDifferenceLeadsToTheLaterState(t *testing.T) {
 func TestWindowsSelectMergedRows(t *testing.T) {
 	eachSetting(t, [][]int{{0}, nil}, func(tb *table) {
 		tb.change(150)
-		tb.must(tb.journal.Seal())
+		tb.seal()
 		rows, err := tb.view().State(tb.Context(), tb.seq, Window{First: 10, End: 20}, Window{First: 90, End: 500})
 		tb.must(err)
 		tb.expect("rows in the windows", rows, slices.DeleteFunc(tb.rows, func(v value) bool { return v.id < 10 || v.id >= 20 && v.id < 90 }))

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 
 	"daybook/internal/row"
@@ -41,8 +42,9 @@ func (r Rows) Outside(ctx context.Context, windows []Window) (Rows, error) {
 		if err != nil {
 			return nil, err
 		}
-		for i, word := range inside.keep {
-			s.keep[i] &^= word
+		s.keep.subtract(inside.keep)
+		if err := s.view.files.settled(Rows{s}); err != nil {
+			return nil, err
 		}
 	}
 	return outside, nil
@@ -55,7 +57,7 @@ func (s *selection) keepWithin(ctx context.Context, windows []Window, inside *se
 	for i, window := range windows {
 		decoders[i] = s.view.newDecoder([]int{window.Column})
 	}
-	return s.eachGroup(ctx, func(g *group) error {
+	err := s.eachGroup(ctx, func(g *group) error {
 		for w, window := range windows {
 			column := &decoders[w].columns[0]
 			if g.rulesOut(column, window) {
@@ -72,6 +74,7 @@ func (s *selection) keepWithin(ctx context.Context, windows []Window, inside *se
 		}
 		return nil
 	})
+	return cmp.Or(err, s.view.files.settled(Rows{inside}))
 }
 
 func (g *group) rulesOut(column *row.Column, window Window) bool {

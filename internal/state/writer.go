@@ -2,7 +2,6 @@ package state
 
 import (
 	"context"
-	"slices"
 
 	"daybook/internal/manifest"
 	"daybook/internal/pqfile"
@@ -42,7 +41,8 @@ func (w *Writer) Write(rows *row.Batch) error {
 	}
 	if w.encoder == nil {
 		w.content = &spool{folder: w.files.options.Scratch}
-		w.encoder, w.current = pqfile.NewStateWriter(w.content, w.columns), manifest.File{Schema: w.version}
+		w.encoder = pqfile.NewStateWriter(w.content, w.columns)
+		w.current = manifest.File{Schema: w.version}
 	}
 	if w.kind == "journal" {
 		numbers := rows.Columns[len(w.columns)-metaColumns+SeqColumn].Ints
@@ -75,9 +75,15 @@ func (w *Writer) endFile() error {
 	if err != nil {
 		return err
 	}
-	w.current.Name = w.files.add(w.table, w.kind, w.content)
-	w.current.Rows, w.current.Bytes, w.current.Checksum = summary.Rows, summary.Bytes, summary.Checksum
-	w.done, w.encoder, w.content = append(w.done, w.current), nil, nil
+	if w.current.Name, err = w.files.add(w.table, w.kind, w.content); err != nil {
+		return err
+	}
+	w.current.Rows = summary.Rows
+	w.current.Bytes = summary.Bytes
+	w.current.Checksum = summary.Checksum
+	w.done = append(w.done, w.current)
+	w.encoder = nil
+	w.content = nil
 	return nil
 }
 
@@ -93,16 +99,18 @@ func (w *Writer) Upload(ctx context.Context) ([]manifest.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return files, w.files.Upload(ctx, slices.Values(files))
+	return files, w.files.Upload(ctx, manifest.Names(files))
 }
 
-// Discard gives up all that was written.
+// Discard ends the writer's hold on all that it has written.
 func (w *Writer) Discard() {
 	if w.content != nil {
 		w.content.release()
 	}
-	w.files.Release(slices.Values(w.done))
-	w.done, w.encoder, w.content = nil, nil, nil
+	w.files.Release(w.done)
+	w.done = nil
+	w.encoder = nil
+	w.content = nil
 }
 
 // writeAll writes what a source yields. Each file leaves scratch as soon as it is full.
@@ -111,7 +119,7 @@ func (w *Writer) writeAll(ctx context.Context, each func(visit func(*row.Batch) 
 		if err := w.Write(rows); err != nil {
 			return err
 		}
-		return w.files.Upload(ctx, slices.Values(w.done))
+		return w.files.Upload(ctx, manifest.Names(w.done))
 	})
 	var files []manifest.File
 	if err == nil {
@@ -119,6 +127,7 @@ func (w *Writer) writeAll(ctx context.Context, each func(visit func(*row.Batch) 
 	}
 	if err != nil {
 		w.Discard()
+		return nil, err
 	}
-	return files, err
+	return files, nil
 }

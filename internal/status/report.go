@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"daybook/internal/fault"
+	"daybook/internal/lifecycle"
 	"daybook/internal/manifest"
 	"daybook/internal/row"
 )
@@ -115,12 +116,12 @@ func Of(name string, m *manifest.Manifest) *Report {
 		}
 	}
 	for _, t := range m.Tables {
-		if t.Fingerprint == "" || t.Dropped {
+		if !t.State.Captured || !t.State.Exists() {
 			continue
 		}
 		r.Tables[t.Name.String()] = tableOf(t)
-		if t.Stopped != "" {
-			r.Problems = append(r.Problems, Problem{About: t.Name.String(), What: "stopped: " + t.Stopped,
+		if t.State.Phase == lifecycle.Stopped {
+			r.Problems = append(r.Problems, Problem{About: t.Name.String(), What: "stopped: " + t.State.StopReason,
 				Remedy: "after a change to the config, restart Daybook; after one to the source, run " + fault.Command("daybook reread", t.Name.String())})
 		}
 	}
@@ -130,12 +131,12 @@ func Of(name string, m *manifest.Manifest) *Report {
 func tableOf(t *manifest.Table) Table {
 	table := Table{Name: t.Name, State: TableFollowing}
 	switch {
-	case t.Stopped != "":
-		table.State, table.Reason = TableStopped, t.Stopped
+	case t.State.Phase == lifecycle.Stopped:
+		table.State, table.Reason = TableStopped, t.State.StopReason
 	case t.History == nil:
 		table.State = TableReading
-	case t.Doubt != nil:
-		table.State, table.Reason = TableRereading, t.Doubt.Reason
+	case t.State.HasCause():
+		table.State, table.Reason = TableRereading, t.State.Cause.Reason
 	}
 	if t.Read != nil {
 		table.RowsRead, table.RowsExpected = manifest.CountRows(t.Read.History.Bases[0].Files), t.Read.Expected

@@ -12,7 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"daybook/internal/retry"
+
 	"github.com/colinmarc/hdfs/v2"
 )
 
@@ -84,16 +85,7 @@ func fill(s *session, file *hdfs.FileWriter, content *io.SectionReader) error {
 			return err
 		}
 	}
-	_, err := backoff.Retry(s.alive, func() (struct{}, error) {
-		err := file.Close()
-		if !hdfs.IsErrReplicating(err) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}, backoff.WithMaxElapsedTime(s.timeout), backoff.WithBackOff(&backoff.ExponentialBackOff{
-		InitialInterval: 2 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second,
-	}))
-	return err
+	return retry.Policy{First: 2 * time.Millisecond, Longest: time.Second, Patience: s.timeout}.Do(s.alive, hdfs.IsErrReplicating, file.Close)
 }
 
 func (c *cluster) List(ctx context.Context, dir string) (entries []Entry, err error) {

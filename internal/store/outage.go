@@ -7,7 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"daybook/internal/retry"
+
 	"go.uber.org/zap"
 )
 
@@ -42,19 +43,14 @@ func (o *outages) retry(ctx context.Context, attempt func() error) error {
 	o.settle(+1, false)
 	o.fail(err)
 	last := err
-	_, err = backoff.Retry(ctx, func() (struct{}, error) {
-		err := attempt()
-		if !isOutage(err) {
-			return struct{}{}, backoff.Permanent(err)
-		}
-		if ctx.Err() == nil {
+	again := func(err error) bool {
+		if isOutage(err) && ctx.Err() == nil {
 			last = err
 			o.fail(err)
 		}
-		return struct{}{}, err
-	}, backoff.WithMaxElapsedTime(o.patience), backoff.WithBackOff(&backoff.ExponentialBackOff{
-		InitialInterval: 10 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 1.6, MaxInterval: 3 * time.Second,
-	}))
+		return isOutage(err)
+	}
+	err = retry.Policy{First: 10 * time.Millisecond, Longest: 3 * time.Second, Patience: o.patience}.Do(ctx, again, attempt)
 	o.settle(-1, !isOutage(err))
 	switch {
 	case !isOutage(err):

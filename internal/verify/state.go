@@ -2,38 +2,43 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
+	"math"
+	"sync"
+	"time"
 
-	"golang.org/x/sync/errgroup"
+	"go.uber.org/zap"
 
-	"daybook/internal/capture"
 	"daybook/internal/fault"
+	"daybook/internal/follow"
+	"daybook/internal/lifecycle"
 	"daybook/internal/manifest"
+	"daybook/internal/reconcile"
+	"daybook/internal/retry"
 	"daybook/internal/row"
+	"daybook/internal/source"
 	"daybook/internal/state"
+	"daybook/internal/version"
 )
 
-// listedKeys is how many keys of each kind of difference are printed for a table.
-const listedKeys = 100
-
 var (
-	errEnough   = errors.New("enough keys are listed")
+	errDone     = errors.New("every table has been compared")
 	errOutdated = errors.New("the checkpoint is outdated")
 )
 
 // Basis is a checkpoint to verify from.
 type Basis struct {
-	Options  capture.Options
-	Manifest *manifest.Manifest
+	// Options are the owner's, except that their Files put nothing in the lake. Draft must never be saved.
+	Options follow.Options
+	Draft   *version.Draft
 	// Outdated reports whether the lake's owner has since let go of the checkpoint, and perhaps of its files.
 	Outdated func() bool
-	// Watch is shown the capture that does the work, for as long as ctx lasts.
-	Watch func(ctx context.Context, verifier *capture.Capture)
+	// Watch is shown the follower that does the work, for as long as ctx lasts.
+	Watch func(context.Context, *follow.Follower)
 }
 
 // State compares the named tables, or all, with the source, and prints the result. Each table is compared at
@@ -44,11 +49,11 @@ func State(ctx context.Context, names []string, out io.Writer, newest func() (Ba
 		return err
 	}
 	// Another user is refused before any table is read from the source.
-	if err := basis.Options.Files.CheckAccess(ctx, basis.Manifest); err != nil {
+	if err := basis.Options.Tables.Files.CheckAccess(ctx, basis.Draft.Manifest()); err != nil {
 		return err
 	}
 	c := &comparison{out: out}
-	if c.left, err = basis.Manifest.Resolve(names); err != nil {
+	if c.left, err = basis.Draft.Manifest().Resolve(names); err != nil {
 		return err
 	}
 	for err = c.run(ctx, basis); errors.Is(err, errOutdated); {
@@ -59,7 +64,7 @@ func State(ctx context.Context, names []string, out io.Writer, newest func() (Ba
 	if err != nil || len(c.differing) == 0 {
 		return err
 	}
-	return fault.With(fault.Inexact, fmt.Errorf("the kept state is not shown to equal the source; %s mends it", fault.Command("daybook reread", c.differing...)))
+	return fault.With(fault.Inexact, fmt.Errorf("the kept state is not shown to equal the source; %s corrects it", fault.Command("daybook reread", c.differing...)))
 }
 
 type comparison struct {
@@ -68,105 +73,118 @@ type comparison struct {
 	differing []string
 }
 
+// run follows the log from a checkpoint, as the service does. But it ends no day, and reads only what it compares.
 func (c *comparison) run(ctx context.Context, basis Basis) error {
-	defer basis.Options.Files.Close()
-	verifier := capture.NewVerifier(basis.Options, basis.Manifest)
-	defer verifier.Close()
-	group, ctx := errgroup.WithContext(ctx)
-	following, stop := context.WithCancel(ctx)
-	group.Go(func() error {
-		if err := verifier.Follow(following); following.Err() == nil {
-			return err
-		}
-		return nil
-	})
-	group.Go(func() error {
-		basis.Watch(following, verifier)
-		return nil
-	})
-	group.Go(func() error {
-		defer stop()
+	options := basis.Options
+	defer options.Tables.Files.Close()
+	options.Calendar = nil
+	options.RereadOnGap = false
+	// No checkpoint will ever empty scratch, and what happens to the tables here is not the lake's news.
+	options.Tables.SpoolBytes = math.MaxInt64
+	if log := options.Tables.Log; log.Level() < zap.WarnLevel {
+		options.Tables.Log = log.WithOptions(zap.IncreaseLevel(zap.WarnLevel))
+	}
+	follower := follow.New(options, basis.Draft)
+	defer follower.Close()
+
+	ctx, stop := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { basis.Watch(ctx, follower) })
+	defer watching.Wait()
+	defer stop()
+
+	err := follower.Follow(ctx, func(ctx context.Context, connected *follow.Connected) error {
 		for ; len(c.left) > 0; c.left = c.left[1:] {
-			err := verifier.Verify(ctx, c.left[0], func(verdict *capture.Verdict) error {
-				if verdict.Difference == nil && basis.Outdated() {
-					return errOutdated
-				}
-				if verdict.Difference == nil || !verdict.Difference.Empty() {
-					c.differing = append(c.differing, c.left[0].String())
-				}
-				return printVerdict(ctx, c.out, c.left[0], verdict)
-			})
-			if err != nil {
+			if err := c.compare(ctx, basis, connected, c.left[0]); err != nil {
 				return err
 			}
 		}
-		return nil
+		return errDone
 	})
-	return group.Wait()
+	if errors.Is(err, errDone) {
+		return nil
+	}
+	return err
 }
 
-func printVerdict(ctx context.Context, out io.Writer, table row.TableName, verdict *capture.Verdict) error {
-	var text strings.Builder
-	switch d := verdict.Difference; {
-	case d == nil:
-		fmt.Fprintf(&text, "%s: not compared: %s\n", table, verdict.Trouble)
-	case d.Empty():
-		fmt.Fprintf(&text, "%s: equal at %s\n", table, verdict.Position.Coordinate)
-	default:
-		fmt.Fprintf(&text, "%s: DIFFERS at %s: %d only in MySQL, %d with other values, %d only in the lake\n", table,
-			verdict.Position.Coordinate, d.Added.Count(), d.Changed.Count(), d.Removed.Count())
-		if verdict.Trouble != "" {
-			fmt.Fprintf(&text, "  %s\n", verdict.Trouble)
+// compare reads a table as for a re-read, until a read gets as far as its comparison with the kept state.
+func (c *comparison) compare(ctx context.Context, basis Basis, connected *follow.Connected, name row.TableName) error {
+	for {
+		read, trouble, err := beginRead(ctx, basis.Draft, connected, name)
+		switch {
+		case err != nil:
+			return err
+		case trouble != "":
+			return c.report(ctx, basis, name, &verdict{trouble: trouble})
+		case read == nil:
+			return nil // It has been dropped.
 		}
-		err := errors.Join(
-			listKeys(ctx, &text, "only in MySQL", d.Added, verdict.Schema),
-			listKeys(ctx, &text, "other values", d.Changed, verdict.Schema),
-			listKeys(ctx, &text, "only in the lake", d.Removed, verdict.Schema))
-		if err != nil {
+		isCompared := false
+		var reportErr error
+		err = read.Run(func(_ context.Context, states *reconcile.Comparison) error {
+			// The two states stay readable whatever happens to the table from here on, so the outer context is used.
+			isCompared = true
+			reportErr = c.report(ctx, basis, name, judge(ctx, basis.Options.Tables.Files, states))
+			return nil
+		})
+		if err != nil || isCompared {
+			return cmp.Or(err, reportErr)
+		}
+	}
+}
+
+// verifying is the cause of a read of a table that has no other. As one that recurs, it gives way to any real cause.
+const verifying = "it is being verified"
+
+// beginRead checks a table's definition, and begins to read it. Without a read, trouble says why there can be none.
+func beginRead(ctx context.Context, draft *version.Draft, connected *follow.Connected, name row.TableName) (read *reconcile.Read, trouble string, err error) {
+	var retryAt time.Time
+	draft.Inspect(func(*manifest.Manifest) { retryAt = connected.Tables.Track(name).Recovery.RetryAt })
+	if err := retry.Sleep(ctx, time.Until(retryAt)); err != nil {
+		return nil, "", err
+	}
+	err = connected.Connection.AtHead(ctx, func(source.Head) error {
+		t := connected.Tables.Track(name)
+		connected.Tables.Fire(t, lifecycle.CheckWanted, "")
+		if err := draft.Await(ctx, func() bool { return connected.Tables.IsChecked(t) }); err != nil {
 			return err
 		}
-	}
-	_, err := io.WriteString(out, text.String())
-	return err
-}
-
-// listKeys prints the key of each row, or all that is stored of a row that has none.
-func listKeys(ctx context.Context, to *strings.Builder, label string, rows state.Rows, schema *row.Schema) error {
-	positions, listed := schema.Key, 0
-	if len(positions) == 0 {
-		positions = state.Positions(len(schema.Columns))
-	}
-	err := rows.Each(ctx, positions, func(batch *row.Batch) error {
-		for i := range batch.Len() {
-			if listed++; listed > listedKeys {
-				fmt.Fprintf(to, "  %s: and %d more\n", label, rows.Count()-listedKeys)
-				return errEnough
-			}
-			parts := make([]string, len(positions))
-			for c, position := range positions {
-				column := &schema.Columns[position]
-				parts[c] = column.Name + "=" + spell(&column.Type, &batch.Columns[c], i)
-			}
-			fmt.Fprintf(to, "  %s: %s\n", label, strings.Join(parts, ", "))
+		connected.Tables.Fire(t, lifecycle.ChangedUnseen, verifying)
+		switch {
+		case t.State.Phase == lifecycle.Stopped:
+			trouble = "it is stopped: " + t.State.StopReason
+		case t.History == nil:
+			trouble = "its first read has not ended"
+		case t.State.NeedsRead():
+			read = connected.Reconciler.Begin(ctx, t)
 		}
 		return nil
 	})
-	if errors.Is(err, errEnough) {
-		return nil
-	}
-	return err
+	return read, trouble, err
 }
 
-func spell(t *row.Type, values *row.Vector, i int) string {
-	if values.Nulls[i] {
-		return "NULL"
+func judge(ctx context.Context, files *state.Files, states *reconcile.Comparison) *verdict {
+	v := &verdict{schema: states.Read.History.Newest(), position: states.Position}
+	if states.Cause.Reason != verifying {
+		v.trouble = "it is due to be read again: " + states.Cause.Reason
 	}
-	text := row.AppendText(nil, t, values, i)
-	switch {
-	case t.Kind == row.Binary:
-		return fmt.Sprintf("0x%.100X", text)
-	case t.Kind > row.Decimal:
-		return strconv.Quote(fmt.Sprintf("%.200s", text))
+	difference, err := files.Compare(ctx, states.Kept, states.Read, v.schema)
+	if err != nil {
+		return &verdict{trouble: err.Error()}
 	}
-	return string(text)
+	v.difference = difference
+	return v
+}
+
+func (c *comparison) report(ctx context.Context, basis Basis, name row.TableName, v *verdict) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if v.difference == nil && basis.Outdated() {
+		return errOutdated
+	}
+	if v.difference == nil || !v.difference.Empty() {
+		c.differing = append(c.differing, name.String())
+	}
+	return printVerdict(ctx, c.out, name, v)
 }

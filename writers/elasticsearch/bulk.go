@@ -86,7 +86,7 @@ type outcome struct {
 // deliver sends actions until each has taken effect or is turned down for good, and calls rejected for those.
 func (c *client) deliver(ctx context.Context, b *bulk, actions []action, rejected func(action, *serverError) error) error {
 	var verdict error
-	err := retry(ctx, func() error {
+	err := whileBusy(ctx, func() error {
 		body := b.body
 		if len(actions) < len(b.actions) {
 			body = nil

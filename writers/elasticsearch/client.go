@@ -12,9 +12,8 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"daybook/internal/fault"
+	"daybook/internal/retry"
 )
 
 const (
@@ -66,23 +65,18 @@ func hasStatus(err error, status int) bool {
 	return ok && failure.Status == status
 }
 
-// retry repeats an attempt, ever more slowly, while the cluster is busy.
-func retry(ctx context.Context, attempt func() error) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, 10*time.Second
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := attempt()
-		if failure, ok := errors.AsType[*serverError](err); err != nil && (!ok || !failure.busy()) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
-	return err
+// whileBusy repeats an attempt, ever more slowly, while the cluster is busy.
+func whileBusy(ctx context.Context, attempt func() error) error {
+	isBusy := func(err error) bool {
+		failure, isAnswer := errors.AsType[*serverError](err)
+		return isAnswer && failure.busy()
+	}
+	return retry.Policy{First: 50 * time.Millisecond, Longest: 10 * time.Second, Patience: patience}.Do(ctx, isBusy, attempt)
 }
 
 // ask sends a request with a JSON body, or none, until the cluster has time for it.
 func ask[Answer any](ctx context.Context, c *client, method, path, body string) (answer Answer, err error) {
-	err = retry(ctx, func() error {
+	err = whileBusy(ctx, func() error {
 		answer, err = send[Answer](ctx, c, method, path, "application/json", []byte(body))
 		return err
 	})

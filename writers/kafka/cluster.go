@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/apiversions"
@@ -19,6 +18,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl"
 
 	"daybook/internal/fault"
+	"daybook/internal/retry"
 )
 
 const (
@@ -195,23 +195,18 @@ func errorOf(code int16) error {
 	return brokerError(code)
 }
 
-// retry repeats an attempt while the cluster expects to take it soon. The first pauses are short, because a
+// whilePassing repeats an attempt while the cluster expects to take it soon. The first pauses are short, because a
 // transaction that follows another at once is turned away until the other's markers are written. A broken
 // connection gets only a few tries, so that an outage is reported without delay.
-func retry(ctx context.Context, attempt func() error) error {
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 500 * time.Microsecond, Multiplier: 1.3, MaxInterval: 250 * time.Millisecond}
+func whilePassing(ctx context.Context, attempt func() error) error {
 	unanswered := 0
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := attempt()
+	again := func(err error) bool {
 		if errors.Is(err, errConnection) {
 			unanswered++
 		}
-		if err != nil && (!passing(err) || unanswered == 3) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
-	return err
+		return passing(err) && unanswered < 3
+	}
+	return retry.Policy{First: 500 * time.Microsecond, Longest: 250 * time.Millisecond, Patience: patience}.Do(ctx, again, attempt)
 }
 
 func passing(err error) bool {

@@ -64,7 +64,7 @@ func (c *cluster) readPositions(ctx context.Context, p *partition) (map[string][
 }
 
 func (c *cluster) askLeader(ctx context.Context, p *partition, attempt func(leader string) error) error {
-	err := retry(ctx, func() error {
+	err := whilePassing(ctx, func() error {
 		leader, err := c.leaderOf(ctx, p)
 		if err == nil {
 			err = attempt(leader)

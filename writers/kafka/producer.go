@@ -79,7 +79,7 @@ func (p *producer) begin(ctx context.Context) error {
 
 // coordinate retries a request to the transaction's coordinator, and follows that when it moves.
 func (p *producer) coordinate(ctx context.Context, attempt func() error) error {
-	return retry(ctx, func() error {
+	return whilePassing(ctx, func() error {
 		if p.coordinator == "" {
 			request := &findcoordinator.Request{Key: p.transactional, KeyType: int8(kafkago.CoordinatorKeyTypeTransaction)}
 			found, err := call[*findcoordinator.Response](ctx, p.cluster, "", request)
@@ -114,7 +114,7 @@ func (p *producer) deliver(ctx context.Context, batches []*batch) error {
 	}
 	// A batch that is sent twice has the same sequence numbers, so the broker keeps it once.
 	waiting := slices.Clone(batches)
-	return retry(ctx, func() error {
+	return whilePassing(ctx, func() error {
 		byLeader := map[string][]*batch{}
 		for _, b := range waiting {
 			leader, err := p.cluster.leaderOf(ctx, b.partition)

@@ -95,7 +95,7 @@ func distinctTopicName(pattern, database, table string) string {
 func (c *cluster) openTopic(ctx context.Context, name string, plan *createtopics.RequestTopic) (*topic, error) {
 	t := &topic{name: name}
 	created := false
-	err := retry(ctx, func() error {
+	err := whilePassing(ctx, func() error {
 		err := c.locate(ctx, t)
 		switch {
 		case !errors.Is(err, kafkago.UnknownTopicOrPartition) || created:
@@ -110,7 +110,7 @@ func (c *cluster) openTopic(ctx context.Context, name string, plan *createtopics
 		return c.locate(ctx, t)
 	})
 	if err == nil {
-		err = retry(ctx, func() error { return c.describe(ctx, t) })
+		err = whilePassing(ctx, func() error { return c.describe(ctx, t) })
 	}
 	t.batchLimit = min(maxBatch, cmp.Or(t.limit, maxBatch))
 	return t, err

@@ -1,0 +1,133 @@
+package publish
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
+
+	"daybook/checkpoint"
+	"daybook/internal/commit"
+	"daybook/internal/manifest"
+	"daybook/internal/retry"
+	"daybook/internal/version"
+)
+
+// Announcer runs on_close for each published day, in order, until it has succeeded. It is safe for concurrent use.
+type Announcer struct {
+	// Command is a shell command, or "" for none.
+	Command string
+
+	root      string
+	lake      *checkpoint.Lake
+	draft     *version.Draft
+	committer *commit.Committer
+	log       *zap.Logger
+	turn      *semaphore.Weighted
+	failure   atomic.Pointer[error]
+}
+
+// CommandError is a failure of on_close itself. It leaves the owner sound.
+type CommandError struct{ error }
+
+func (e CommandError) Unwrap() error { return e.error }
+
+// NewAnnouncer makes the announcer of the lake at a root.
+func NewAnnouncer(command, root string, lake *checkpoint.Lake, draft *version.Draft, committer *commit.Committer, log *zap.Logger) *Announcer {
+	return &Announcer{Command: command, root: root, lake: lake, draft: draft, committer: committer, log: log, turn: semaphore.NewWeighted(1)}
+}
+
+// Failure is why the command is being run again, or nil.
+func (a *Announcer) Failure() error {
+	if err := a.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Run announces each day once it is published, until ctx ends.
+func (a *Announcer) Run(ctx context.Context) error {
+	runsAgain := func(err error) bool {
+		if _, isCommands := errors.AsType[CommandError](err); !isCommands {
+			return false
+		}
+		a.failure.Store(&err)
+		a.log.Error("on_close will be run again", zap.Error(err))
+		return true
+	}
+	for a.Command != "" {
+		a.draft.Lock()
+		err := a.draft.Await(ctx, func() bool { return nextDay(a.draft.Manifest()) != "" })
+		a.draft.Unlock()
+		if err != nil {
+			return err
+		}
+		policy := retry.Policy{First: time.Second, Longest: 5 * time.Minute}
+		if err := policy.Do(ctx, runsAgain, func() error { return a.AnnounceDue(ctx) }); err != nil {
+			return err
+		}
+		a.failure.Store(nil)
+	}
+	return nil
+}
+
+// nextDay gives the day to announce, or "". No day passes an earlier one, even while that is being published again.
+func nextDay(m *manifest.Manifest) string {
+	if len(m.Unannounced) == 0 || m.IsPublishing(m.Unannounced[0]) {
+		return ""
+	}
+	return m.Unannounced[0]
+}
+
+// AnnounceDue announces the days that have been published. It stops at the first CommandError.
+func (a *Announcer) AnnounceDue(ctx context.Context) error {
+	if err := a.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer a.turn.Release(1)
+	for a.Command != "" {
+		var day string
+		a.draft.Inspect(func(m *manifest.Manifest) { day = nextDay(m) })
+		if day == "" {
+			break
+		}
+		if err := a.announce(ctx, day); err != nil {
+			return cmp.Or(context.Cause(ctx), error(CommandError{fmt.Errorf("on_close failed for %s: %w", day, err)}))
+		}
+		if err := a.committer.Commit(ctx, version.MarkAnnounced{Day: day}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Announcer) announce(ctx context.Context, day string) error {
+	text, err := a.lake.Receipt(ctx, day)
+	if err != nil {
+		return err
+	}
+	receipt, err := manifest.ParseReceipt(text)
+	if err != nil {
+		return err
+	}
+	command := exec.CommandContext(ctx, "/bin/sh", "-c", a.Command)
+	command.Env = append(os.Environ(),
+		"DAYBOOK_DAY="+day,
+		"DAYBOOK_EXACT="+strconv.FormatBool(len(receipt.Faults()) == 0),
+		"DAYBOOK_RECEIPT="+strings.TrimRight(a.root, "/")+"/"+a.lake.ReceiptPath(day))
+	command.Stdin = bytes.NewReader(text)
+	command.Stdout = os.Stderr
+	command.Stderr = os.Stderr
+	command.WaitDelay = 5 * time.Second
+	return command.Run()
+}

@@ -1,0 +1,55 @@
+package publish
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/dayclose"
+	"daybook/internal/manifest"
+	"daybook/internal/version"
+)
+
+func (p *Publisher) closeDay(ctx context.Context, m *manifest.Manifest, cut *manifest.Cut) error {
+	began := time.Now()
+	plan := p.Closer.Plan(m, cut)
+	staged, err := p.Closer.StageDay(ctx, plan, dayclose.Earlier{Shown: m.Shown})
+	if err != nil {
+		return err
+	}
+	receipt := staged.Receipt
+	closing := version.CloseDay{Day: cut.Day, Announce: p.Announcer.Command != ""}
+	refused, err := p.publishDay(ctx, receipt, staged.Publications, plan.Record(), plan.Fields(), closing)
+	if err != nil {
+		return err
+	}
+	refused.markMissing(receipt)
+	p.Log.Info("day published", zap.String("day", cut.Day), zap.Int("partitions", len(receipt.Tables)),
+		zap.Int("faults", len(receipt.Faults())), zap.Duration("took", time.Since(began)))
+	p.noteClosed(cut.Day)
+	return nil
+}
+
+// compact follows each close. The checkpoint that it saves is the one that is kept for the day.
+func (p *Publisher) compact(ctx context.Context, cut *manifest.Cut) error {
+	if err := p.Compactor.AfterClose(ctx, cut); err != nil {
+		return err
+	}
+	p.Draft.Lock()
+	p.Retire()
+	p.Draft.Unlock()
+	return p.Committer.Commit(ctx)
+}
+
+func (p *Publisher) showOpenDay(ctx context.Context, m *manifest.Manifest, isRefresh bool) error {
+	if !p.ShowsOpenDay {
+		return nil
+	}
+	preview, err := p.Closer.StageOpenDay(ctx, m, isRefresh)
+	if err != nil || len(preview.Publications) == 0 {
+		return err
+	}
+	_, err = p.publish(ctx, preview.Publications, preview.Record()...)
+	return err
+}

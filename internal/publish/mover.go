@@ -1,0 +1,142 @@
+package publish
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"sync"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"daybook/checkpoint"
+	"daybook/internal/fault"
+	"daybook/internal/manifest"
+	"daybook/internal/store"
+	"daybook/internal/version"
+)
+
+const renamesAtOnce = 4
+
+// Mover moves what has been staged to its place, once a checkpoint holds the intent.
+type Mover struct {
+	Lake  *checkpoint.Lake
+	Owner *checkpoint.Owner
+	Log   *zap.Logger
+}
+
+// Refusals say, by target, why publications did not happen.
+type Refusals map[string]*checkpoint.Refusal
+
+// End gives the edit that drops the intent to publish, once these are all that did not happen.
+func (r Refusals) End(publications []manifest.Publication) version.EndPublications {
+	isPublished := func(publication manifest.Publication) bool { return r[publication.Target] == nil }
+	return version.EndPublications{Refused: slices.DeleteFunc(slices.Clone(publications), isPublished)}
+}
+
+// Move can be repeated after a crash. A receipt, which is the last of a closed day's publications, goes after
+// all others and tells of those that were refused.
+func (m Mover) Move(ctx context.Context, publications []manifest.Publication) (Refusals, error) {
+	last := publications[len(publications)-1]
+	if path.Dir(last.Target) != path.Dir(m.Lake.ReceiptPath("")) {
+		return m.moveEach(ctx, publications)
+	}
+	if isStaged, err := m.Owner.IsStaged(ctx, last.Staged); !isStaged {
+		return nil, err
+	}
+	refused, err := m.moveEach(ctx, publications[:len(publications)-1])
+	if err != nil {
+		return nil, err
+	}
+	if len(refused) == 0 {
+		return nil, m.Owner.Publish(ctx, last)
+	}
+	amended, err := m.amendReceipt(ctx, last, refused)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.Owner.Publish(ctx, amended); err != nil {
+		return nil, err
+	}
+	return refused, m.Owner.DropStage(ctx, last.Staged)
+}
+
+func (m Mover) moveEach(ctx context.Context, publications []manifest.Publication) (Refusals, error) {
+	refused := Refusals{}
+	var mu sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(renamesAtOnce)
+	for _, publication := range publications {
+		group.Go(func() error {
+			err := m.Owner.Publish(ctx, publication)
+			refusal, isRefused := errors.AsType[*checkpoint.Refusal](err)
+			if !isRefused {
+				return err
+			}
+			m.Log.Error("folder not published", zap.Error(refusal))
+			mu.Lock()
+			defer mu.Unlock()
+			refused[publication.Target] = refusal
+			return nil
+		})
+	}
+	return refused, group.Wait()
+}
+
+// amendReceipt stages a receipt again without the refused partitions. One that was published before keeps the entry
+// that it had then.
+func (m Mover) amendReceipt(ctx context.Context, staged manifest.Publication, refused Refusals) (manifest.Publication, error) {
+	text, err := m.Owner.ReadStaged(ctx, staged.Staged)
+	if err != nil {
+		return manifest.Publication{}, err
+	}
+	receipt, err := manifest.ParseReceipt(text)
+	if err != nil {
+		return manifest.Publication{}, err
+	}
+	published, err := m.Lake.ParsedReceipt(ctx, receipt.Day)
+	if errors.Is(err, fs.ErrNotExist) {
+		published = &manifest.Receipt{}
+	} else if err != nil {
+		return manifest.Publication{}, err
+	}
+	for _, name := range refused.markMissing(receipt) {
+		if entry, wasPublished := published.Tables[name]; wasPublished {
+			receipt.Tables[name] = entry
+			delete(receipt.Missing, name)
+		}
+	}
+	return m.stageReceipt(ctx, receipt)
+}
+
+// markMissing moves a receipt's refused partitions to those that are missing, and gives their names.
+func (r Refusals) markMissing(receipt *manifest.Receipt) (names []string) {
+	for name, partition := range receipt.Tables {
+		refusal := r[partition.Path]
+		if refusal == nil {
+			continue
+		}
+		rebuild := fault.Command("daybook rebuild", receipt.Day, name)
+		remedy := "remove the cause or give the table another `as`, and run " + rebuild
+		if refusal.Foreign {
+			remedy = "move that away and run " + rebuild + ", or have " +
+				fault.Command("daybook rebuild --replace", receipt.Day, name) + " delete it"
+		}
+		delete(receipt.Tables, name)
+		receipt.Missing[name] = refusal.Error() + "; " + remedy
+		names = append(names, name)
+	}
+	return names
+}
+
+func (m Mover) stageReceipt(ctx context.Context, receipt *manifest.Receipt) (manifest.Publication, error) {
+	text, err := json.MarshalIndent(receipt, "", "  ")
+	if err != nil {
+		return manifest.Publication{}, err
+	}
+	publication := manifest.Publication{Staged: m.Owner.NewStage(), Target: m.Lake.ReceiptPath(receipt.Day)}
+	return publication, m.Owner.StageFile(ctx, publication.Staged, "", store.Bytes(append(text, '\n')))
+}

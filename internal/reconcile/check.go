@@ -1,0 +1,148 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+
+	"daybook/internal/cascade"
+	"daybook/internal/lifecycle"
+	"daybook/internal/row"
+	"daybook/internal/source"
+	"daybook/internal/track"
+)
+
+// answer is what the catalogue said of a table.
+type answer struct {
+	table *track.Table
+	// statements is the table's count when the question was put.
+	statements int
+	// definition is nil where there is no such table, or where refusal says why it cannot be told.
+	definition *row.Table
+	refusal    error
+}
+
+// CheckDefinitions compares tracked definitions with the catalogue whenever that is needed, until ctx ends. That is
+// how a new table's definition is learnt, and it catches whatever the parser may have got wrong.
+//
+// The catalogue is at the log's end, and the tracked definitions may be days behind. But once the log has been
+// applied up to that end with no statement touching a table, the two speak of the same moment.
+func (r *Reconciler) CheckDefinitions(ctx context.Context) error {
+	for {
+		answers, err := r.awaitUnchecked(ctx)
+		if err != nil {
+			return err
+		}
+		if err := r.describe(ctx, answers); err != nil {
+			return err
+		}
+		err = r.connection.AtHead(ctx, func(source.Head) error {
+			r.adoptAll(answers)
+			return r.draft.Failure()
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Reconciler) awaitUnchecked(ctx context.Context) (answers []answer, err error) {
+	r.draft.Lock()
+	defer r.draft.Unlock()
+	err = r.draft.Await(ctx, func() bool { return len(r.tables.Waiting.ForCheck()) > 0 })
+	for _, t := range r.tables.Waiting.ForCheck() {
+		answers = append(answers, answer{table: t, statements: t.Statements})
+	}
+	return answers, err
+}
+
+func (r *Reconciler) describe(ctx context.Context, answers []answer) error {
+	for i := range answers {
+		a := &answers[i]
+		a.refusal = r.connection.Outwait(ctx, func() (err error) {
+			a.definition, err = r.connection.Source.Describe(ctx, a.table.Name)
+			return err
+		})
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if errors.Is(a.refusal, source.ErrOtherServer) {
+			return a.refusal
+		}
+	}
+	return nil
+}
+
+// adoptAll leaves a table that a statement has touched meanwhile for the next round.
+func (r *Reconciler) adoptAll(answers []answer) {
+	answers = slices.DeleteFunc(answers, func(a answer) bool {
+		return a.table.Statements != a.statements || r.tables.Get(a.table.Name) != a.table
+	})
+	var fresh []*row.Table
+	for _, a := range answers {
+		if a.definition != nil && !a.table.State.IsDefined() {
+			fresh = append(fresh, a.definition)
+		}
+	}
+	r.tables.FindCopies(fresh)
+	for _, a := range answers {
+		switch {
+		case a.refusal != nil:
+			r.tables.RefuseDefinition(a.table, a.refusal)
+		case a.definition == nil:
+			r.tables.Fire(a.table, lifecycle.Removed, "")
+		default:
+			r.adopt(a.table, a.definition)
+		}
+		r.tables.Fire(a.table, lifecycle.CheckEnded, "")
+	}
+}
+
+func (r *Reconciler) adopt(t *track.Table, described *row.Table) {
+	switch {
+	case !t.State.Exists():
+		r.tables.Fire(t, lifecycle.Replaced, "it has not been read yet")
+	case t.State.IsDefined() && !sameRows(t.Source, described):
+		r.tables.Fire(t, lifecycle.Replaced, "its definition differed from what the log had told")
+	}
+	if hasUnseenCascade(t.Source, described) {
+		const reason = "changes may have cascaded into it before its ancestors' foreign keys were known"
+		r.tables.Fire(t, lifecycle.Diverged, reason)
+		r.tables.FireBelow(t.Name, lifecycle.Diverged, reason)
+	}
+	if t.State.IsDefined() {
+		keepSureLabels(t.Source, described)
+	}
+	r.tables.Define(t, t.NextByName(described))
+}
+
+// hasUnseenCascade reports whether the catalogue shows a foreign key with an action that was not tracked.
+func hasUnseenCascade(tracked, described *row.Table) bool {
+	return slices.ContainsFunc(cascade.Acting(described), func(key *row.ForeignKey) bool {
+		return !slices.ContainsFunc(cascade.Acting(tracked), func(known *row.ForeignKey) bool {
+			return known.Parent == key.Parent && known.OnDelete == key.OnDelete && known.OnUpdate == key.OnUpdate
+		})
+	})
+}
+
+// sameRows reports whether rows are decoded and told apart alike under a tracked and a described definition.
+func sameRows(tracked, described *row.Table) bool {
+	return tracked.HiddenColumns() == described.HiddenColumns() && slices.Equal(tracked.Key(), described.Key()) &&
+		slices.EqualFunc(tracked.Columns, described.Columns, func(a, b row.Column) bool {
+			if len(b.Type.UnsureLabels) > 0 && len(a.Type.Labels) == len(b.Type.Labels) {
+				b.Type.Labels = a.Type.Labels
+				b.Type.UnsureLabels = a.Type.UnsureLabels
+			}
+			return a.Name == b.Name && a.Invisible == b.Invisible && reflect.DeepEqual(a.Type, b.Type)
+		})
+}
+
+// keepSureLabels prefers the labels that DDL in the log spelled out to those that the catalogue garbles.
+func keepSureLabels(tracked, described *row.Table) {
+	for i := range described.Columns {
+		if t := &described.Columns[i].Type; len(t.UnsureLabels) > len(tracked.Columns[i].Type.UnsureLabels) {
+			*t = tracked.Columns[i].Type
+		}
+	}
+}

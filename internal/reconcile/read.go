@@ -1,0 +1,150 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"daybook/internal/lifecycle"
+	"daybook/internal/source"
+	"daybook/internal/track"
+	"daybook/internal/version"
+	"daybook/router"
+	"daybook/snapshot"
+)
+
+// lockAfter is how many times a keyless table is tried without a lock.
+const lockAfter = 2
+
+var errDisturbed = errors.New("the table changed while its snapshot was opened")
+
+// Read is one goroutine's work on a table's read. An event such as an ALTER may abandon the read at any moment. That
+// cancels its context and takes its Reading from the table, after which nothing that it has read is kept.
+type Read struct {
+	*Reconciler
+	table   *track.Table
+	reading *track.Reading
+	plan    *router.Plan
+	request snapshot.Request
+	began   time.Time
+	// ctx ends when the read is abandoned, and outer only when the connection does.
+	ctx, outer context.Context
+}
+
+// CanBegin reports whether a table needs a read that nobody is at work on, and is ready for it. The caller holds the lock.
+func (r *Reconciler) CanBegin(t *track.Table) bool {
+	isTaken := t.Reading != nil && t.Reading.Cancel != nil
+	return t.State.NeedsRead() && t.Plan != nil && !isTaken && r.connection.IsPlaced && r.tables.IsChecked(t)
+}
+
+// Begin starts a read at the present position, or resumes one from before a restart. The caller holds the lock, and
+// calls Run without it.
+func (r *Reconciler) Begin(ctx context.Context, t *track.Table) *Read {
+	if t.Read == nil {
+		r.tables.BeginRead(t, r.estimates[t.Name])
+	}
+	read := &Read{Reconciler: r, table: t, reading: t.Reading, plan: t.Plan, began: time.Now(), outer: ctx}
+	read.ctx, t.Reading.Cancel = context.WithCancelCause(ctx)
+	read.request = snapshot.Request{
+		Table:   t.Source,
+		Columns: t.Plan.Inputs,
+		After:   t.Read.Through,
+		From:    r.draft.Manifest().Position.Clone(),
+		Lock:    t.Recovery.Disturbed >= lockAfter,
+	}
+	return read
+}
+
+// Run reads the table. A first read becomes its history, and a re-read is handed to use. Trouble with the table itself
+// has the read begun again, or stops the table. An error is the lake's or the connection's.
+func (r *Read) Run(use func(context.Context, *Comparison) error) error {
+	err := r.readChunks()
+	if err == nil {
+		err = r.finish(use)
+	}
+	r.draft.Lock()
+	defer r.draft.Unlock()
+	r.reading.Cancel(nil)
+	r.reading.Cancel = nil
+	if r.isAbandoned() {
+		return nil
+	}
+	if r.table.IsComparing() {
+		r.tables.Fire(r.table, lifecycle.ReadAbandoned, "")
+	}
+	if err == nil || r.outer.Err() != nil {
+		return nil
+	}
+	return r.fail(err)
+}
+
+// isAbandoned also holds once the read has ended. The caller holds the lock.
+func (r *Read) isAbandoned() bool { return r.table.Reading != r.reading }
+
+// lakeError marks a failure to store what was read, which is not the table's fault.
+type lakeError struct{ error }
+
+func (e lakeError) Unwrap() error { return e.error }
+
+func ofLake(err error) error {
+	if err == nil {
+		return nil
+	}
+	return lakeError{err}
+}
+
+func (r *Read) fail(err error) error {
+	t := r.table
+	if _, isLake := errors.AsType[lakeError](err); isLake || errors.Is(err, source.ErrOtherServer) {
+		return fmt.Errorf("read %s: %w", t.Name, err)
+	}
+	r.tables.Fire(t, lifecycle.ReadAbandoned, "")
+	switch {
+	case errors.Is(err, errDisturbed):
+		t.Recovery.Disturbed++
+	case errors.Is(err, snapshot.ErrTableChanged), source.Transient(err):
+		r.log.Warn("read will start again", zap.Stringer("table", t.Name), zap.Error(err))
+		t.Recovery.RetryAt = time.Now().Add(time.Second)
+		r.tables.Fire(t, lifecycle.CheckWanted, "")
+	default:
+		r.tables.Stop(t, fmt.Errorf("it could not be read: %w", err))
+	}
+	return nil
+}
+
+func (r *Read) readChunks() error {
+	group, ctx := errgroup.WithContext(r.ctx)
+	request := r.request
+	request.Pinned = func(pin snapshot.Pin) {
+		group.Go(func() error { return r.place(ctx, pin) })
+	}
+	request.NewChunk = func() snapshot.Chunk {
+		return &chunk{read: r, ctx: ctx, shaper: r.plan.NewShaper(), writer: r.files.NewBase(r.table.Name, r.plan.Schema, 1)}
+	}
+	group.Go(func() error { return r.connection.Source.Read(ctx, request) })
+	return group.Wait()
+}
+
+// place finds where in the log a keyless table's snapshot is, once the log has been applied past it.
+func (r *Read) place(ctx context.Context, pin snapshot.Pin) error {
+	r.draft.Lock()
+	defer r.draft.Unlock()
+	if err := r.draft.Await(ctx, func() bool { return !r.draft.Manifest().Position.Before(pin.To) }); err != nil {
+		return err
+	}
+	if r.isAbandoned() {
+		return track.ErrAbandoned
+	}
+	seq, isPlaced := r.reading.Place(pin.From, pin.To)
+	if !isPlaced {
+		return errDisturbed
+	}
+	if seq != 0 {
+		r.draft.Apply(version.PlaceRead{Name: r.table.Name, Seq: seq})
+	}
+	return nil
+}

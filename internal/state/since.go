@@ -1,0 +1,116 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+)
+
+// Since is what the changes numbered above after, up to through, did to the table. Changed has every row that
+// was written, even to the values it had. Unless the table was emptied or read again meanwhile, it costs only
+// those changes.
+func (v *View) Since(ctx context.Context, after, through int64) (*Difference, error) {
+	rows, err := v.Changes(ctx, after, through)
+	if err != nil {
+		return nil, err
+	}
+	changes := rows[0]
+	var breaks []manifest.Break
+	for _, base := range v.history.Bases {
+		if base.Seq > after && base.Seq <= through && base.Break != "" {
+			breaks = append(breaks, base.Break)
+		}
+	}
+	if len(breaks) > 0 {
+		return v.acrossBreaks(ctx, after, through, changes, slices.Contains(breaks, manifest.Truncated))
+	}
+	added := changes.none()
+	changed := changes.none()
+	removed := changes.none()
+	classify := v.classifyByKey
+	if len(v.Schema.Key) == 0 {
+		classify = v.classifyMultiset
+	}
+	err = classify(ctx, changes, added, changed, removed)
+	return &Difference{Added: Rows{added}, Changed: Rows{changed}, Removed: Rows{removed}}, cmp.Or(err, v.files.settled(Rows{added, changed, removed}))
+}
+
+func (v *View) classifyByKey(ctx context.Context, changes, added, changed, removed *selection) error {
+	passes := []pass{{rows: changes, identity: v.Schema.Key, withOps: true, visit: tallyByKey}}
+	return v.files.join(ctx, changes.count(), passes, func(seen tallies) {
+		for _, t := range seen {
+			isNew := t.first == row.Insert || t.first == row.InsertUnseen
+			wasSeen := t.first == row.Update || t.first.Removes()
+			switch {
+			case t.final.Adds() && isNew:
+				added.keep.set(t.last)
+			case t.final.Adds():
+				changed.keep.set(t.last)
+			case wasSeen:
+				removed.keep.set(t.last)
+			}
+		}
+	})
+}
+
+func (v *View) classifyMultiset(ctx context.Context, changes, added, changed, removed *selection) error {
+	all := Positions(len(v.Schema.Columns))
+	return v.files.join(ctx, changes.count(), []pass{
+		{rows: changes, identity: all, withOps: true, visit: tallyMultiset},
+		{rows: changes, identity: all, withOps: true, visit: func(seen tallies, r record) {
+			switch {
+			case !r.op.Adds() || !seen.takeLive(r.id):
+			case seen.takeGone(r.id):
+				changed.keep.set(r.ordinal)
+			default:
+				added.keep.set(r.ordinal)
+			}
+		}},
+		{rows: changes, identity: all, withOps: true, visit: func(seen tallies, r record) {
+			if r.op.Removes() && seen.takeGone(r.id) {
+				removed.keep.set(r.ordinal)
+			}
+		}},
+	}, nil)
+}
+
+// acrossBreaks compares the two states, since a key's first change no longer tells whether it was there before.
+func (v *View) acrossBreaks(ctx context.Context, after, through int64, changes *selection, emptied bool) (*Difference, error) {
+	d, err := v.files.Compare(ctx, At{v.history, after}, At{v.history, through}, v.Schema)
+	if err != nil {
+		return nil, err
+	}
+	if emptied {
+		d.Changed, d.same = slices.Concat(d.Changed, d.same), nil
+	}
+	if len(v.Schema.Key) == 0 {
+		written := changes.none()
+		err := v.classifyMultiset(ctx, changes, changes.none(), written, changes.none())
+		_, rewritten, matchErr := v.files.match(ctx, Rows{written}, d.same, Positions(len(v.Schema.Columns)))
+		d.Changed = slices.Concat(d.Changed, rewritten)
+		return d, errors.Join(err, matchErr)
+	}
+	// The journal still tells what two states cannot: which rows were written to the values they had, which were
+	// there before but outside the filter, and what a removed row last held.
+	latest, entered := changes.none(), changes.none()
+	passes := []pass{{rows: changes, identity: v.Schema.Key, withOps: true, visit: tallyByKey}}
+	err = v.files.join(ctx, changes.count(), passes, func(seen tallies) {
+		for _, t := range seen {
+			if t.final != 0 {
+				latest.keep.set(t.last)
+			}
+			if t.final != 0 && (t.first == row.Enter || t.first == row.DeleteUnseen) {
+				entered.keep.set(t.last)
+			}
+		}
+	})
+	_, rewritten, err1 := v.files.match(ctx, Rows{latest}, d.same, v.Schema.Key)
+	_, old, err2 := v.files.match(ctx, Rows{entered}, d.Added, v.Schema.Key)
+	lastValues, _, err3 := v.files.match(ctx, Rows{latest}, d.Removed, v.Schema.Key)
+	d.Changed, d.Removed = slices.Concat(d.Changed, rewritten, old), slices.Concat(d.Removed, lastValues)
+	return d, errors.Join(err, err1, err2, err3)
+}

@@ -1,0 +1,88 @@
+package track
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"daybook/internal/gtid"
+	"daybook/internal/lifecycle"
+	"daybook/internal/state"
+	"daybook/internal/version"
+)
+
+// marksKept bounds the changes that are remembered while a keyless table's snapshot has not been placed.
+const marksKept = 1 << 16
+
+// ErrAbandoned ends the work on a read that an event has made useless.
+var ErrAbandoned = errors.New("the read was abandoned")
+
+// Reading is what memory holds of a read, beside which the log's changes to the table are journalled.
+type Reading struct {
+	// Cancel is set while a goroutine is at work on the read.
+	Cancel context.CancelCauseFunc
+
+	journal *state.Journal
+	// A table without a key is read in one snapshot. While isUnplaced, marks has its changes since the read began.
+	isUnplaced bool
+	marks      []mark
+	// forgotten is the end of the last change that no longer fits in marks.
+	forgotten gtid.Coordinate
+}
+
+// mark is the last change of a transaction to a table.
+type mark struct {
+	end gtid.Coordinate
+	seq int64
+}
+
+// BeginRead starts a read of a table that is checked and needs one. expected is the server's estimate of its rows.
+func (ts *Tables) BeginRead(t *Table, expected int64) {
+	ts.draft.Apply(version.BeginRead{Name: t.Name, Schema: t.Plan.Schema, Expected: expected})
+	t.Reading = &Reading{isUnplaced: len(t.Plan.Schema.Key) == 0}
+	ts.Fire(t, lifecycle.ReadBegan, "")
+}
+
+func (r *Reading) abandon() {
+	if r.Cancel != nil {
+		r.Cancel(ErrAbandoned)
+	}
+	if r.journal != nil {
+		r.journal.Discard()
+	}
+}
+
+func (r *Reading) noteChange(end gtid.Coordinate, seq int64) {
+	if !r.isUnplaced {
+		return
+	}
+	if last := len(r.marks) - 1; last >= 0 && r.marks[last].end == end {
+		r.marks[last].seq = seq
+		return
+	}
+	if len(r.marks) == marksKept {
+		r.forgotten = r.marks[marksKept/2].end
+		r.marks = slices.Delete(r.marks, 0, marksKept/2)
+	}
+	r.marks = append(r.marks, mark{end, seq})
+}
+
+// Place finds the number of the last change that a keyless table's snapshot holds, or 0 where it holds none since
+// the read began. The snapshot has every change up to from, and none after to. A change between the two may or may
+// not be in it. Without a key it cannot safely be applied twice, so Place then reports false.
+func (r *Reading) Place(from, to gtid.Coordinate) (seq int64, isPlaced bool) {
+	if !r.isUnplaced || from.Before(r.forgotten) {
+		return 0, false
+	}
+	for _, m := range r.marks {
+		switch {
+		case !from.Before(m.end):
+			seq = m.seq
+		case !to.Before(m.end):
+			return 0, false
+		}
+	}
+	r.isUnplaced = false
+	r.marks = nil
+	return seq, true
+}

@@ -1,0 +1,205 @@
+// Package track keeps the tables that Daybook follows: for each, its entry in the draft and what only memory holds,
+// such as its plan and its open journal. It moves a table through its lifecycle, and carries out the effects.
+//
+// The draft's lock must be held for every call. Nothing here waits for the source or the lake.
+package track
+
+import (
+	"time"
+
+	"go.uber.org/zap"
+
+	"daybook/internal/cascade"
+	"daybook/internal/lifecycle"
+	"daybook/internal/manifest"
+	"daybook/internal/row"
+	"daybook/internal/state"
+	"daybook/internal/version"
+	"daybook/router"
+)
+
+// Options say which tables are captured, and where their changes go.
+type Options struct {
+	Router *router.Router
+	Files  *state.Files
+	// BufferBytes bounds the journal that is held in memory.
+	BufferBytes int
+	// SpoolBytes is how much of the journal may wait in scratch for the lake before the log waits too.
+	SpoolBytes int64
+	// Tap may be nil.
+	Tap Tap
+	Log *zap.Logger
+}
+
+// Table is a tracked table. Unless it is frozen, its history's newest schema is its plan's; so is a read's.
+type Table struct {
+	// Table is the draft's entry. Only edits change it.
+	*manifest.Table
+	// Route is nil for a table that is not captured. Plan is nil also while it is undefined or stopped.
+	Route *router.Route
+	Plan  *router.Plan
+	// Reading is nil unless the entry has a Read.
+	Reading *Reading
+	// Statements counts those that have touched the table. It tells whether an answer of the catalogue is outdated.
+	Statements int
+	Recovery   Recovery
+
+	// These are made for the first change after a checkpoint, so a table at rest holds no buffers.
+	shaper  *router.Shaper
+	journal *state.Journal
+}
+
+// Recovery is what is remembered of the attempts to read a table, until one succeeds.
+type Recovery struct {
+	// Wanted makes the next read due at once, whatever its cause.
+	Wanted bool
+	// Disturbed counts the snapshots that a change has kept from being placed in the log.
+	Disturbed int
+	RetryAt   time.Time
+	// Mismatched is set once rows that do not fit the definition have led to a check.
+	Mismatched bool
+}
+
+// WantsRows reports whether the log's changes to the table are journalled, in its history or beside a read.
+func (t *Table) WantsRows() bool {
+	return t.Plan != nil && (t.State.TakesChanges() || t.Reading != nil)
+}
+
+// Tables are all the tracked tables.
+type Tables struct {
+	draft   *version.Draft
+	options Options
+	byName  map[row.TableName]*Table
+	routes  routeCache
+	// Graph has the foreign keys of the tables that exist.
+	Graph    cascade.Graph
+	Journals *Journals
+	// Waiting has the tables that need a check or a read.
+	Waiting Waiting
+	// undescribed says why the catalogue would not tell a table's foreign keys.
+	undescribed map[row.TableName]error
+}
+
+// New tracks the tables of a draft. They have neither routes nor plans until Configure.
+func New(draft *version.Draft, options Options) *Tables {
+	ts := &Tables{
+		draft:       draft,
+		options:     options,
+		byName:      map[row.TableName]*Table{},
+		routes:      routeCache{router: options.Router, m: draft.Manifest()},
+		Journals:    newJournals(draft, options),
+		Waiting:     Waiting{changed: make(chan struct{}, 1)},
+		undescribed: map[row.TableName]error{},
+	}
+	for _, entry := range draft.Manifest().Tables {
+		t := &Table{Table: entry}
+		if entry.Read != nil {
+			t.Reading = &Reading{}
+		}
+		ts.byName[t.Name] = t
+		ts.index(t)
+		// A comparison does not outlast its process, though the rows that were read do.
+		ts.Fire(t, lifecycle.ComparisonInterrupted, "")
+	}
+	return ts
+}
+
+// Get gives a tracked table, or nil.
+func (ts *Tables) Get(name row.TableName) *Table { return ts.byName[name] }
+
+// All lists the tracked tables in the order of their names.
+func (ts *Tables) All() []*Table { return ts.In("") }
+
+// In lists the tracked tables of a database, or of all for "".
+func (ts *Tables) In(database string) (tables []*Table) {
+	for _, entry := range ts.draft.Manifest().Tables {
+		if database == "" || entry.Name.Database == database {
+			tables = append(tables, ts.byName[entry.Name])
+		}
+	}
+	return tables
+}
+
+// Route gives the route of any table, tracked or not. It is nil for one that the config does not capture.
+func (ts *Tables) Route(name row.TableName) *router.Route { return ts.routes.get(name) }
+
+// Track gives a table, and starts to track it if need be. A new one is Absent.
+func (ts *Tables) Track(name row.TableName) *Table {
+	if t := ts.byName[name]; t != nil {
+		return t
+	}
+	route := ts.Route(name)
+	ts.draft.Apply(version.AddTable{Name: name, Captured: route != nil})
+	t := &Table{Table: ts.draft.Manifest().Table(name), Route: route}
+	ts.byName[name] = t
+	if route != nil {
+		ts.editConfig(t, func(config *manifest.Config) { config.Fingerprint = route.Fingerprint })
+		ts.noteOutputs(t)
+	}
+	return t
+}
+
+// Suspect has the catalogue asked about a table that may exist, although the log has not said so.
+func (ts *Tables) Suspect(name row.TableName) {
+	if t := ts.Track(name); !t.State.Exists() {
+		ts.Fire(t, lifecycle.CheckWanted, "")
+	}
+}
+
+// Retire forgets the tables that are neither captured nor watched, and that no kept day names.
+func (ts *Tables) Retire() {
+	m := ts.draft.Manifest()
+	firstKept := m.FirstDay()
+	for _, t := range ts.All() {
+		isCaptured := t.State.Captured && t.State.Exists()
+		isInKeptDay := t.LastCut != "" && t.LastCut >= firstKept
+		if isCaptured || isInKeptDay || t.State.NeedsCheck() || len(ts.Graph.To(t.Name)) > 0 {
+			continue
+		}
+		ts.Journals.discard(t)
+		ts.Graph.Set(t.Name, nil)
+		ts.draft.Apply(version.RemoveTable{Name: t.Name})
+		delete(ts.byName, t.Name)
+		delete(ts.undescribed, t.Name)
+	}
+	for _, heir := range m.Heirs {
+		// The copy that a migration tool makes is not tracked, and must keep its origins until it is renamed or dropped.
+		if ts.Route(heir.Name) != nil {
+			ts.ForgetOrigins(heir.Name)
+		}
+	}
+}
+
+// index brings the graph and the waiting list up to date with a table.
+func (ts *Tables) index(t *Table) {
+	if t.State.Exists() {
+		ts.Graph.Set(t.Name, t.Source)
+	} else {
+		ts.Graph.Set(t.Name, nil)
+	}
+	ts.Waiting.update(t)
+}
+
+// routesCached bounds the memory that tables with ever new names can fill.
+const routesCached = 50_000
+
+type routeCache struct {
+	router *router.Router
+	m      *manifest.Manifest
+	routes map[row.TableName]*router.Route
+}
+
+func (c *routeCache) get(name row.TableName) *router.Route {
+	route, isCached := c.routes[name]
+	if isCached {
+		return route
+	}
+	if c.routes == nil || len(c.routes) >= routesCached {
+		c.routes = map[row.TableName]*router.Route{}
+	}
+	route = c.router.RouteIn(c.m, name)
+	c.routes[name] = route
+	return route
+}
+
+func (c *routeCache) clear() { c.routes = nil }
