@@ -2,7 +2,10 @@ package binlog
 
 import (
 	"bytes"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 	"unicode"
@@ -43,7 +46,10 @@ func (a *assembler) reset() {
 	if cap(events) > 2*spillBytes {
 		events = nil
 	}
-	a.phase, a.opening, a.current, a.savepoints = idle, opening{}, Transaction{events: events}, nil
+	a.phase = idle
+	a.opening = opening{}
+	a.current = Transaction{events: events}
+	a.savepoints = nil
 }
 
 // open starts a transaction at its GTID event. The assembler must be idle.
@@ -194,11 +200,31 @@ func (a *assembler) keepAlone(e event) error {
 
 func (a *assembler) keep(e event) error {
 	t := &a.current
-	if t.events = append(t.events, e...); len(t.events) < spillBytes {
+	if len(t.events)+len(e) < spillBytes {
+		t.events = append(t.events, e...)
 		return nil
 	}
-	if err := t.spill(a.scratch); err != nil {
-		return fmt.Errorf("keep a large transaction in the scratch folder: %w", err)
+	return t.spill(a.scratch, e)
+}
+
+// keepLong keeps an event of a size whose body has yet to arrive.
+func (a *assembler) keepLong(header event, size int, body io.Reader) error {
+	sealed := bytes.Clone(header)
+	binary.LittleEndian.PutUint32(sealed[9:], uint32(size))
+	if err := a.current.spill(a.scratch, sealed); err != nil {
+		return err
+	}
+	piece := make([]byte, wire.WindowBytes)
+	for left := size - headerBytes; left > 0; left -= len(piece) {
+		piece = piece[:min(left, len(piece))]
+		if _, err := io.ReadFull(body, piece); errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		} else if err != nil {
+			return err
+		}
+		if err := a.current.spill(a.scratch, piece); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -155,6 +155,7 @@ func (d *Decoder) decodeRows(e event, undone bool) error {
 			d.rows.Mismatched = errors.Is(err, table.mismatch)
 		}
 	}
+	defer d.images.Release()
 	return d.handler.Rows(&d.rows)
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-mysql-org/go-mysql/replication"
@@ -82,6 +81,9 @@ func (s *stream) readMessage() error {
 		if e.kind() == replication.TRANSACTION_PAYLOAD_EVENT {
 			return s.readLongPayload(size)
 		}
+		if rowsLayouts[e.kind()].op != 0 && s.assembler.phase == begun && size > spillBytes {
+			return s.readLongRows(size)
+		}
 		if message, err = wire.AppendFrom(nil, s.messages, 1+size); err != nil {
 			return err
 		}
@@ -108,42 +110,6 @@ func replyError(message []byte) error {
 	default:
 		return fmt.Errorf("a reply is not an event: %w", wire.ErrMalformed)
 	}
-}
-
-func (s *stream) endLongMessage() error {
-	extra, err := io.Copy(io.Discard, s.messages)
-	if extra > 0 {
-		return fmt.Errorf("an event is longer than it says: %w", wire.ErrMalformed)
-	}
-	return err
-}
-
-// readLongPayload unpacks a compressed transaction as it arrives. Its checksum comes last, but still before the
-// transaction is handed over.
-func (s *stream) readLongPayload(size int) error {
-	head, err := wire.AppendFrom(nil, s.messages, 1+headerBytes)
-	if err != nil {
-		return err
-	}
-	trailer := 0
-	if s.checksums {
-		trailer = checksumBytes
-	}
-	sum := crc32.NewIEEE()
-	_, _ = sum.Write(head[1:])
-	body := io.TeeReader(io.LimitReader(s.messages, int64(size-headerBytes-trailer)), sum)
-	if err := s.unpacker.unpack(body, s.assembler.add); err != nil {
-		return err
-	}
-	logged, err := wire.AppendFrom(nil, s.messages, trailer)
-	if err != nil {
-		return err
-	}
-	if s.checksums && binary.LittleEndian.Uint32(logged) != sum.Sum32() {
-		return errChecksum
-	}
-	s.advance(head[1:], size)
-	return s.endLongMessage()
 }
 
 // verify checks an event, and gives it without its checksum.
@@ -200,7 +166,7 @@ func (s *stream) handle(e event) error {
 		return s.unpacker.unpack(bytes.NewReader(e[headerBytes:]), a.add)
 	default:
 		s.advance(e, e.size())
-		s.checksum = crc32.Update(s.checksum, crc32.IEEETable, e)
+		s.addToChecksum(e)
 		return a.add(e.seal())
 	}
 }

@@ -64,8 +64,20 @@ type span struct{ from, to int64 }
 // Size is the bytes of its events.
 func (t *Transaction) Size() int64 { return t.spilledBytes + int64(len(t.events)) }
 
-// spill moves the events in memory to a scratch file that has no name, and so never outlives the process.
-func (t *Transaction) spill(scratch string) error {
+// spill moves the events in memory, and then more, to a scratch file that has no name, and so never outlives the process.
+func (t *Transaction) spill(scratch string, more []byte) error {
+	err := t.appendToFile(scratch, t.events)
+	t.events = t.events[:0]
+	if err == nil {
+		err = t.appendToFile(scratch, more)
+	}
+	if err != nil {
+		return fmt.Errorf("keep a large transaction in the scratch folder: %w", err)
+	}
+	return nil
+}
+
+func (t *Transaction) appendToFile(scratch string, data []byte) error {
 	if t.spilled == nil {
 		file, err := os.CreateTemp(scratch, "transaction-")
 		if err != nil {
@@ -76,8 +88,8 @@ func (t *Transaction) spill(scratch string) error {
 			return err
 		}
 	}
-	n, err := t.spilled.Write(t.events)
-	t.spilledBytes, t.events = t.spilledBytes+int64(n), t.events[:0]
+	n, err := t.spilled.Write(data)
+	t.spilledBytes += int64(n)
 	return err
 }
 
@@ -100,12 +112,13 @@ func (t *Transaction) walk(visit func(e event, undone bool) error) error {
 	if t.spilled != nil {
 		in = bufio.NewReaderSize(io.NewSectionReader(t.spilled, 0, t.spilledBytes), wire.WindowBytes)
 	}
-	var e event
+	var buffer event
 	undone := t.undone
-	for offset := int64(0); offset < t.Size(); offset += int64(len(e)) {
+	for offset := int64(0); offset < t.Size(); {
+		var e event
 		if offset < t.spilledBytes {
 			var err error
-			if e, err = readEvent(e[:0], in); err != nil {
+			if e, err = readSpilled(&buffer, in); err != nil {
 				return fmt.Errorf("read a large transaction back from scratch: %w", err)
 			}
 		} else {
@@ -115,9 +128,30 @@ func (t *Transaction) walk(visit func(e event, undone bool) error) error {
 		for len(undone) > 0 && undone[0].to <= offset {
 			undone = undone[1:]
 		}
-		if err := visit(e, len(undone) > 0 && undone[0].from <= offset); err != nil {
+		isUndone := len(undone) > 0 && undone[0].from <= offset
+		offset += int64(len(e))
+		if err := visit(e, isUndone); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// readSpilled reads the next event into a buffer. A long one gets memory of its own, which is free again as soon as
+// its rows have been decoded.
+func readSpilled(buffer *event, in *bufio.Reader) (event, error) {
+	header, err := in.Peek(headerBytes)
+	if err != nil {
+		return nil, err
+	}
+	size := event(header).size()
+	var e event
+	if size > spillBytes {
+		e = make(event, size)
+	} else {
+		*buffer = slices.Grow((*buffer)[:0], size)
+		e = (*buffer)[:size]
+	}
+	_, err = io.ReadFull(in, e)
+	return e, err
 }

@@ -53,7 +53,7 @@ func (t *tableRead) selectFrom(expressions []string) string {
 func (s *scan) run(ctx context.Context, conn *source.Conn, clauses string) (err error) {
 	s.batch = s.batches.Get().(*row.Batch)
 	defer func() {
-		s.batch.Truncate(0)
+		s.batch.DropHuge()
 		s.batches.Put(s.batch)
 		if err != nil {
 			s.discard()
@@ -114,7 +114,7 @@ func (s *scan) flush(ctx context.Context) error {
 	if err := s.chunk.Write(s.batch); err != nil {
 		return chunkError{err}
 	}
-	s.batch.Truncate(0)
+	s.batch.DropHuge()
 	s.batchRows, s.batchedBytes = 0, 0
 	return nil
 }

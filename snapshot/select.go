@@ -157,7 +157,7 @@ func (r *resultRead) flush() error {
 		}
 	}
 	err := r.Write(r.batch)
-	r.batch.Truncate(0)
+	r.batch.DropHuge()
 	r.bytes = 0
 	return err
 }

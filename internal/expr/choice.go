@@ -115,7 +115,8 @@ func (b *builder) coalesce(results []*node) *node {
 
 // nullIf gives text for a date or a time, as MySQL does.
 func (b *builder) nullIf(args []*node) *node {
-	equal, result := b.compare(opcode.EQ, args[0], args[1]), args[0]
+	result := b.once(args[0])
+	equal := b.compare(opcode.EQ, result, args[1])
 	if result.kind.isTemporal() {
 		result = b.text(result)
 		result.quirk = dated

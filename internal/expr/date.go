@@ -96,9 +96,10 @@ func hasZeroPart(c row.Civil) bool { return c.Month == 0 || c.Day == 0 }
 // withoutZeros makes a date NULL where its month or day is zero, for a function that counts days. MySQL passes
 // that demand down to where the date comes from, so that COALESCE then skips a zero date.
 func withoutZeros(a *node) *node {
-	if !a.kind.isDate() {
+	if !a.kind.isDate() || a.hasNoZeros {
 		return a
 	}
+	a.hasNoZeros = true
 	for _, source := range a.sources {
 		withoutZeros(source)
 	}

@@ -1,5 +1,11 @@
 // Package expr evaluates MySQL expressions over batches of rows. Every part of an expression has a type that is
 // known before any row is seen, and whatever might not give MySQL's own answer is refused then.
+//
+// The evaluator is Daybook's own because a filter must give the same answer for a row from the log as for one that is
+// read, and the log's rows never pass through the server. The Go engines that evaluate MySQL's SQL, those of TiDB,
+// Vitess and go-mysql-server, box every value, and give an answer also where they differ from MySQL. This one takes
+// TiDB's parser and Vitess's collations, and refuses all that its tests have not compared with real servers. Its list
+// of functions is closed: a generated column in the source does whatever else is needed.
 package expr
 
 import (
@@ -86,9 +92,11 @@ func (e *Evaluator) Evaluate(rows *row.Batch) (*row.Vector, error) {
 		return &rows.Columns[e.expression.Inputs[0]], nil
 	}
 	e.result.Reset(&e.expression.Type)
-	*e.cursor = cursor{rows: rows}
+	e.cursor.rows = rows
+	e.cursor.failure = nil
 	for i := range rows.Len() {
 		e.cursor.at = i
+		e.cursor.turn++
 		if e.store(e.root.eval()); e.cursor.failure != nil {
 			return nil, e.cursor.failure
 		}

@@ -84,6 +84,8 @@ type node struct {
 	varies bool
 	// sources are the nodes that a date is taken from. See withoutZeros.
 	sources []*node
+	// hasNoZeros is set once withoutZeros has been applied.
+	hasNoZeros bool
 	// eval gives the value for the cursor's row, or nil for NULL.
 	eval func() *value
 }
@@ -95,6 +97,8 @@ type cursor struct {
 	rows    *row.Batch
 	at      int
 	failure error
+	// turn counts the rows that have been evaluated, over all batches.
+	turn int64
 }
 
 var (
@@ -163,6 +167,22 @@ func convert(s shape, a *node, apply func(out, x *value) *value) *node {
 // as gives the same values under another shape.
 func (n *node) as(s shape) *node {
 	return &node{shape: s, literal: n.literal, varies: n.varies, sources: n.sources, eval: n.eval}
+}
+
+// once gives a node that evaluates another only once for each row. An operand that is used twice needs it, or the
+// cost would double with each level of nesting.
+func (c *cursor) once(a *node) *node {
+	shared := *a
+	var result *value
+	turn := int64(-1)
+	shared.eval = func() *value {
+		if turn != c.turn {
+			turn = c.turn
+			result = a.eval()
+		}
+		return result
+	}
+	return &shared
 }
 
 // intDigits is the most digits of a BIGINT.

@@ -11,6 +11,9 @@ import (
 	"github.com/pingcap/tidb/pkg/parser/format"
 )
 
+// maxBytes bounds the text of an expression. Below it, the cost of an expression grows with its length.
+const maxBytes = 1 << 20
+
 var (
 	// The parser runs the content of these comments whatever version they name.
 	executableComment = regexp.MustCompile(`/\*[TM]?!`)
@@ -18,6 +21,9 @@ var (
 )
 
 func parse(text string) (syntax ast.ExprNode, err error) {
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("the expression has %d bytes, and the limit is 1 MiB: keep its result in a generated column of the table", len(text))
+	}
 	if executableComment.MatchString(text) {
 		return nil, errors.New("a /*! comment is not supported: write its content without the comment")
 	}

@@ -14,7 +14,7 @@ const (
 	maxPadding   = 1<<16 - 1
 )
 
-var errTextSize = errors.New("REPLACE gives more than 64 MiB of text: shorten its argument with LEFT")
+var errTextSize = errors.New("REPLACE or CONCAT gives more than 64 MiB of text: shorten its arguments with LEFT")
 
 // length counts the characters of a value of n.
 func (n *node) length(text []byte) int64 {
@@ -46,6 +46,9 @@ func (b *builder) concat(args []*node) *node {
 			if x == nil {
 				return nil
 			}
+			if len(out.text)+len(x.text) > maxTextBytes {
+				return b.fail(errTextSize)
+			}
 			out.text = append(out.text, x.text...)
 		}
 		return out
@@ -58,9 +61,15 @@ func (b *builder) concatWithSeparator(args []*node) *node {
 		out.text = out.text[:0]
 		var before []byte
 		for _, n := range args[1:] {
-			if x := n.eval(); x != nil {
-				out.text, before = append(append(out.text, before...), x.text...), separator.text
+			x := n.eval()
+			if x == nil {
+				continue
 			}
+			if len(out.text)+len(before)+len(x.text) > maxTextBytes {
+				return b.fail(errTextSize)
+			}
+			out.text = append(append(out.text, before...), x.text...)
+			before = separator.text
 		}
 		return out
 	})
@@ -183,13 +192,21 @@ func (b *builder) pad(args []*node, before bool) *node {
 	if !filler.literal || filler.eval() == nil || len(filler.eval().text) == 0 {
 		return b.refuse("the padding is empty or not fixed: quote at least one character")
 	}
-	padding := bytes.Repeat(filler.eval().text, int(width/filler.length(filler.eval().text))+1)
+	fill := filler.eval().text
+	fillLength := filler.length(fill)
 	return unary(shared, a, func(out, x *value) *value {
-		first, second := x.text[:a.offset(x.text, width)], padding[:a.offset(padding, width-a.length(x.text))]
-		if before {
-			first, second = second, first
+		kept := x.text[:a.offset(x.text, width)]
+		out.text = out.text[:0]
+		if !before {
+			out.text = append(out.text, kept...)
 		}
-		return out.setText(append(append(out.text[:0], first...), second...))
+		for missing := width - a.length(x.text); missing > 0; missing -= fillLength {
+			out.text = append(out.text, fill[:a.offset(fill, missing)]...)
+		}
+		if before {
+			out.text = append(out.text, kept...)
+		}
+		return out
 	})
 }
 

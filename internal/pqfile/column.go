@@ -3,6 +3,7 @@ package pqfile
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -21,6 +22,8 @@ const (
 	// pageBytes of values fit, with their levels, in a 64 KiB block: Snappy's window, and its fastest case.
 	pageBytes = 60 << 10
 	pageRows  = 15_000
+	// hugePieceBytes of a huge value are compressed at a time.
+	hugePieceBytes = 1 << 20
 	// maxValueBytes leaves a page room to grow under compression: Parquet counts its size in 31 bits.
 	maxValueBytes = 1700 << 20
 )
@@ -62,8 +65,18 @@ func (c *column) add(v *row.Vector, first, end int, codec compress.Codec) error 
 	for first < end {
 		n := c.fitting(v, first, end)
 		if n == 0 && c.page.rows == 0 {
-			if n = 1; len(v.Bytes(first)) > maxValueBytes {
-				return fmt.Errorf("a value of %d bytes is more than a Parquet page holds; leave the column out", len(v.Bytes(first)))
+			n = 1
+			value := v.Bytes(first)
+			if len(value) > maxValueBytes {
+				return fmt.Errorf("a value of %d bytes is more than a Parquet page holds; leave the column out", len(value))
+			}
+			if len(value) > stepBytes && codec == Snappy {
+				c.chunk.bounds.add(&c.Type, v, first, first+1)
+				first++
+				if err := c.addHugePage(value); err != nil {
+					return err
+				}
+				continue
 			}
 		}
 		if n > 0 {
@@ -136,32 +149,72 @@ func (c *column) endPage(codec compress.Codec) error {
 		return fmt.Errorf("compressing a page: %w", err)
 	}
 
+	if err := c.addHeader(c.page.rows, c.page.nulls, len(body), len(compressed)); err != nil {
+		return err
+	}
+	c.addStored(compressed)
+	return nil
+}
+
+// addHugePage makes a page of one value, without a copy of it. The pieces of a Snappy block refer only to what comes
+// before them, so pieces that are compressed one by one can be joined under one length.
+func (c *column) addHugePage(value []byte) error {
+	// The levels are one run of one value. The value's own length follows them.
+	start := binary.LittleEndian.AppendUint32([]byte{2, 0, 0, 0, 1 << 1, 1}, uint32(len(value)))
+	size := len(start) + len(value)
+	var compressed chain
+	compressed.add(binary.AppendUvarint(nil, uint64(size)))
+	scratch := newBuffer(s2.MaxEncodedLen(hugePieceBytes))
+	defer scratch.release()
+	addPiece := func(piece []byte) {
+		block := s2.EncodeSnappy(scratch.b, piece)
+		_, lengthBytes := binary.Uvarint(block)
+		compressed.add(block[lengthBytes:])
+	}
+	addPiece(start)
+	for piece := range slices.Chunk(value, hugePieceBytes) {
+		addPiece(piece)
+	}
+	if err := c.addHeader(1, 0, size, compressed.size); err != nil {
+		return err
+	}
+	for _, block := range compressed.blocks {
+		c.chunk.crc = crc32.Update(c.chunk.crc, castagnoli, block.b)
+	}
+	c.pages.blocks = append(c.pages.blocks, compressed.blocks...)
+	c.pages.size += compressed.size
+	return nil
+}
+
+func (c *column) addHeader(rows, nulls, size, compressedSize int) error {
 	h := headerEncoders.Get().(*headerEncoder)
 	defer headerEncoders.Put(h)
 	h.text.Reset()
 	h.header = format.PageHeader{
 		Type:                 format.DataPage,
-		UncompressedPageSize: int32(len(body)),
-		CompressedPageSize:   int32(len(compressed)),
+		UncompressedPageSize: int32(size),
+		CompressedPageSize:   int32(compressedSize),
 		DataPageHeader: thrift.New(format.DataPageHeader{
-			NumValues:               int32(c.page.rows),
+			NumValues:               int32(rows),
 			Encoding:                format.Plain,
 			DefinitionLevelEncoding: format.RLE,
 			RepetitionLevelEncoding: format.RLE,
 			// A count is always written, so it has to be the true one.
-			Statistics: format.Statistics{NullCount: int64(c.page.nulls)},
+			Statistics: format.Statistics{NullCount: int64(nulls)},
 		}),
 	}
 	if err := h.encoder.Encode(&h.header); err != nil {
 		return fmt.Errorf("encoding a page header: %w", err)
 	}
-	for _, part := range [][]byte{h.text.Bytes(), compressed} {
-		c.chunk.crc = crc32.Update(c.chunk.crc, castagnoli, part)
-		c.pages.add(part)
-	}
-	c.chunk.rawSize += int64(h.text.Len() + len(body))
-	c.chunk.nulls += int64(c.page.nulls)
+	c.addStored(h.text.Bytes())
+	c.chunk.rawSize += int64(h.text.Len() + size)
+	c.chunk.nulls += int64(nulls)
 	return nil
+}
+
+func (c *column) addStored(data []byte) {
+	c.chunk.crc = crc32.Update(c.chunk.crc, castagnoli, data)
+	c.pages.add(data)
 }
 
 // endChunk moves the ended pages to out, which keeps any error, at this offset in the file.

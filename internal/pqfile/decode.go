@@ -74,8 +74,15 @@ func decodeChunk(pages []byte, isInt bool, rows, rawSize int, v *row.Vector) err
 		if rawSize -= size; err != nil || rawSize < 0 || count > rows-first {
 			return errHeader
 		}
-		scratch.b = scratch.b[:0]
-		body, err := s2.Decode(scratch.extend(size), compressed)
+		var room []byte
+		if count == 1 && size > stepBytes && !isInt {
+			// A huge value is unpacked into the vector itself, and is then moved down over its levels.
+			room = v.Data[len(v.Data):][:size]
+		} else {
+			scratch.b = scratch.b[:0]
+			room = scratch.extend(size)
+		}
+		body, err := s2.Decode(room, compressed)
 		if err != nil {
 			return err
 		}

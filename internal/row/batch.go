@@ -135,6 +135,17 @@ func (v *Vector) Reset(t *Type) {
 		Stored: Stored{Pages: v.Stored.Pages[:0]}}
 }
 
+// HugeBytes is the size from which a value is not copied without need, and its memory is not kept for the next.
+const HugeBytes = 8 << 20
+
+// DropHuge empties the vector, and lets go of its memory if that is huge.
+func (v *Vector) DropHuge() {
+	v.Truncate(0)
+	if cap(v.Data) > HugeBytes {
+		v.Data = nil
+	}
+}
+
 // Batch holds rows by column. A function that is handed a batch does not keep or change it, unless it says so.
 type Batch struct {
 	Columns []Vector
@@ -165,6 +176,13 @@ func (b *Batch) Size() int {
 func (b *Batch) Truncate(n int) {
 	for i := range b.Columns {
 		b.Columns[i].Truncate(n)
+	}
+}
+
+// DropHuge empties the batch, and lets go of the memory of each column that is huge.
+func (b *Batch) DropHuge() {
+	for i := range b.Columns {
+		b.Columns[i].DropHuge()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -73,6 +74,8 @@ type Server struct {
 	options Options
 	account string // as GRANT names it
 	control *Pool
+	// hugeRow is held by the one connection that may have a huge row in memory.
+	hugeRow sync.Mutex
 	visible atomic.Pointer[gtid.Position] // the latest that was seen to be visible
 }
 

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
+
+	"daybook/internal/row"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
 )
@@ -29,7 +32,8 @@ func (c *Conn) Stream(query string, describe func([]mysql.Field) error, each fun
 	if c.results == nil {
 		c.results = bufio.NewReaderSize(c.Conn.Conn, resultBufferBytes)
 	}
-	packets := packetReader{from: c.results}
+	packets := packetReader{from: c.results, hugeRow: &c.server.hugeRow}
+	defer packets.dropHuge()
 	fields, err := packets.fields()
 	if err != nil {
 		return err
@@ -55,6 +59,9 @@ func (c *Conn) Stream(query string, describe func([]mysql.Field) error, each fun
 type packetReader struct {
 	from  *bufio.Reader
 	large []byte
+	// hugeRow is locked while isHuge, so that huge rows cost the memory of one however many connections read them.
+	hugeRow *sync.Mutex
+	isHuge  bool
 }
 
 // fields reads a result up to its first row.
@@ -94,20 +101,34 @@ func (r *packetReader) next() ([]byte, error) {
 }
 
 func (r *packetReader) read() ([]byte, error) {
+	r.dropHuge()
 	r.large = r.large[:0]
 	for {
 		header, err := r.take(4)
 		if err != nil {
 			return nil, err
 		}
-		size, have := int(binary.LittleEndian.Uint32(header))&mysql.MaxPayloadLen, len(r.large)
+		size := int(binary.LittleEndian.Uint32(header)) & mysql.MaxPayloadLen
+		have := len(r.large)
 		if have == 0 && size <= r.from.Size() {
 			return r.take(size)
+		}
+		if size > row.HugeBytes && !r.isHuge {
+			r.hugeRow.Lock()
+			r.isHuge = true
 		}
 		r.large = slices.Grow(r.large, size)[:have+size]
 		if _, err := io.ReadFull(r.from, r.large[have:]); err != nil || size < mysql.MaxPayloadLen {
 			return r.large, err
 		}
+	}
+}
+
+func (r *packetReader) dropHuge() {
+	if r.isHuge {
+		r.large = nil
+		r.isHuge = false
+		r.hugeRow.Unlock()
 	}
 }
 

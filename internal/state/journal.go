@@ -92,7 +92,7 @@ func (f *Files) NewJournal(table row.TableName, history *manifest.History) *Jour
 
 // Append adds rows made by a Stamper.
 func (j *Journal) Append(rows *row.Batch) error {
-	if rows.Size() > 4*handOverBytes {
+	if rows.Size() > row.HugeBytes/2 {
 		// Huge rows are encoded where they lie, since a copy would double their memory.
 		if err := j.encodeRest(); err != nil {
 			return err

@@ -48,6 +48,14 @@ func (d *decoder) decode(g *group, keep *bitmap) error {
 	return workers.Wait()
 }
 
+func (d *decoder) isHuge() bool {
+	size := 0
+	for i := range d.stored {
+		size += cap(d.stored[i].Data)
+	}
+	return size > 2*row.HugeBytes
+}
+
 func (d *decoder) decodeColumn(g *group, i int) error {
 	want, values := &d.columns[i], &d.stored[i]
 	if position := row.FindID(g.columns, want.ID); position < 0 {
@@ -76,21 +84,38 @@ func (s *selection) scan(ctx context.Context, positions []int, visit func(rows *
 	var ahead errgroup.Group
 	ahead.Go(func() error {
 		defer close(decoded)
-		d, other := s.view.newDecoder(positions), s.view.newDecoder(positions)
-		return selected.eachGroup(ctx, func(g *group) error {
-			if err := d.decode(g, selected.keep); err != nil {
-				return err
-			}
+		d := s.view.newDecoder(positions)
+		other := s.view.newDecoder(positions)
+		handOver := func(d *decoder) error {
 			select {
 			case decoded <- d:
-				d, other = other, d
 				return nil
 			case <-ctx.Done():
 				return ctx.Err()
 			}
+		}
+		return selected.eachGroup(ctx, func(g *group) error {
+			if err := d.decode(g, selected.keep); err != nil {
+				return err
+			}
+			isHuge := d.isHuge()
+			if err := handOver(d); err != nil {
+				return err
+			}
+			if !isHuge {
+				d, other = other, d
+				return nil
+			}
+			// Nothing is decoded ahead of huge rows. Handing over nil waits until they have been visited.
+			err := handOver(nil)
+			d = s.view.newDecoder(positions)
+			return err
 		})
 	})
 	for d := range decoded {
+		if d == nil {
+			continue
+		}
 		if err := visit(&d.batch, d.ordinals); err != nil {
 			stop()
 			_ = ahead.Wait() // It can only say that it was stopped, or tell of rows that are no longer wanted.

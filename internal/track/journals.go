@@ -82,6 +82,8 @@ func (j *Journals) Append(journal *state.Journal, rows *row.Batch) {
 	}
 	j.buffered = 0
 	j.hasSpooled = true
+	// The stamper and the shapers still refer to their last rows, which may be huge.
+	j.stamper = state.Stamper{}
 	for t := range j.open {
 		t.shaper = nil
 		for _, open := range t.openJournals() {

@@ -92,7 +92,7 @@ func (w *Writer) write(b *row.Batch) error {
 		}
 		// Only a batch that might overfill the file by much is copied, in pieces.
 		piece, end := b, rows
-		if room := max(w.options.FileBytes-w.encoder.Size(), w.options.FileBytes/16); first > 0 || size > room {
+		if room := max(w.options.FileBytes-w.encoder.Size(), w.options.FileBytes/16); first > 0 || size > room && rows > 1 {
 			piece, end = row.NewBatch(w.columns), min(rows, first+1+int(int64(rows)*room/size))
 			piece.AppendRange(b, first, end)
 		}

@@ -82,21 +82,31 @@ func (d *Decoder) Decode(plan *Plan, e Event) (row.Changes, error) {
 	if err != nil {
 		return row.Changes{}, err
 	}
+	// The documents lie in the event, which may be huge and is no longer needed.
+	clear(d.documents)
 	return row.Changes{Rows: &d.batch, Ops: d.ops}, nil
 }
 
-func (d *Decoder) reset(plan *Plan) {
-	if d.large {
-		for i := range d.batch.Columns {
-			if v := &d.batch.Columns[i]; cap(v.Data) > keptBytes {
-				v.Data = nil
-			}
-		}
-		if cap(d.inflated) > keptBytes {
-			d.inflated = nil
-		}
-		clear(d.documents)
+// Release lets go of the last event's rows if they were large.
+func (d *Decoder) Release() {
+	if !d.large {
+		return
 	}
+	d.large = false
+	d.batch.Truncate(0)
+	for i := range d.batch.Columns {
+		if v := &d.batch.Columns[i]; cap(v.Data) > keptBytes {
+			v.Data = nil
+		}
+	}
+	if cap(d.inflated) > keptBytes {
+		d.inflated = nil
+	}
+	clear(d.documents)
+}
+
+func (d *Decoder) reset(plan *Plan) {
+	d.Release()
 	d.ops = d.ops[:0]
 	if plan == d.plan {
 		d.batch.Truncate(0)
@@ -165,6 +175,10 @@ func (d *Decoder) readImage(in *wire.Cursor, op row.Op, selected selection, patc
 		}
 		if i >= len(vectors) {
 			continue
+		}
+		if op == row.Before && len(stored) > row.HugeBytes {
+			// The value after the update follows. Making room for it now spares a copy of this one.
+			vectors[i].Data = slices.Grow(vectors[i].Data, 2*len(stored))
 		}
 		switch v := &vectors[i]; {
 		case isNull && !f.mayBeNull:
