@@ -5,8 +5,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 type rowCounter struct {
@@ -24,7 +26,7 @@ func (c *rowCounter) Rows(rows *Rows) error {
 
 func cpuSeconds(b *testing.B) float64 {
 	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
 

@@ -8,10 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/fault"
 	"daybook/internal/gtid"
 	"daybook/internal/source"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 func wantSetup(t *testing.T, f *follower, words string) {
@@ -60,7 +62,7 @@ func testTLS(t *testing.T, r *rig) {
 	}
 	secure, err := source.Open(t.Context(), source.Options{Address: r.server.Address(), User: mysqltest.User,
 		Password: mysqltest.Password, TLS: &tls.Config{InsecureSkipVerify: true}})
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(secure.Close)
 	f := r.followWith(Options{Server: secure, Start: r.head()})
 	r.exec("CREATE TABLE t (body LONGTEXT); INSERT INTO t VALUES (REPEAT('x', 400000))")
@@ -91,7 +93,7 @@ func testKilledThread(t *testing.T, r *rig) {
 	r.exec("CREATE TABLE t (id INT); INSERT INTO t VALUES (1)")
 	f.catchUp()
 	var thread int
-	must(t, r.server.DB.QueryRow("SELECT MAX(id) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'").Scan(&thread))
+	require.NoError(t, r.server.DB.QueryRow("SELECT MAX(id) FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'").Scan(&thread))
 	r.exec(fmt.Sprintf("KILL %d; INSERT INTO t VALUES (2)", thread))
 	f.check("t")
 }
@@ -116,7 +118,7 @@ func testLineage(t *testing.T, r *rig) {
 	}
 	parse := func(text string) gtid.Set {
 		set, err := gtid.ParseSet(text)
-		must(t, err)
+		require.NoError(t, err)
 		return set
 	}
 	restored := r.followWith(Options{Start: gtid.Position{Set: here.Set.Union(parse(ahead)), Server: here.Server}})
@@ -229,12 +231,12 @@ func testPurged(t *testing.T, r *rig) {
 		r.exec("PURGE BINARY LOGS TO '" + r.head().File + "'")
 		var oldest, ignored string
 		rows, err := r.server.DB.Query("SHOW BINARY LOGS")
-		must(t, err)
+		require.NoError(t, err)
 		defer func() { _ = rows.Close() }()
 		columns, err := rows.Columns()
-		must(t, err)
+		require.NoError(t, err)
 		rows.Next()
-		must(t, errors.Join(rows.Scan([]any{&oldest, &ignored, &ignored}[:len(columns)]...), rows.Err()))
+		require.NoError(t, errors.Join(rows.Scan([]any{&oldest, &ignored, &ignored}[:len(columns)]...), rows.Err()))
 		return oldest == r.head().File
 	})
 	for _, start := range []gtid.Position{start, {Coordinate: start.Coordinate}} {

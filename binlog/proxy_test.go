@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 type damage int
@@ -26,7 +28,7 @@ const damageAfter = 3 << 20
 
 func newProxy(t testing.TB, target string) *proxy {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	require.NoError(t, err)
 	p := &proxy{address: listener.Addr().String()}
 	var running sync.WaitGroup
 	running.Go(func() {

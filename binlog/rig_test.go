@@ -10,20 +10,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/gtid"
 	"daybook/internal/row"
 	"daybook/internal/source"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 const patience = 2 * time.Minute
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func await(t testing.TB, what string, done func() bool) {
 	t.Helper()
@@ -48,7 +43,7 @@ func newRig(t testing.TB, server *mysqltest.Server) *rig {
 
 func openSource(t testing.TB, address string) *source.Server {
 	s, err := source.Open(t.Context(), source.Options{Address: address, User: mysqltest.User, Password: mysqltest.Password})
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(s.Close)
 	return s
 }
@@ -64,14 +59,14 @@ func (r *rig) since(version ...int) bool { return r.source.Info.MySQLSince(versi
 
 func (r *rig) head() gtid.Position {
 	head, err := r.source.Head(r.t.Context())
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return head.Position
 }
 
 func (r *rig) describe(table string) *row.Table {
 	r.t.Helper()
 	definition, err := r.source.Describe(r.t.Context(), row.TableName{Database: r.database, Table: table})
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return definition
 }
 
@@ -89,14 +84,14 @@ func (r *rig) selectAll(table *row.Table) *row.Batch {
 		columns = append(columns, "CAST("+expression+" AS BINARY)")
 	}
 	rows, err := r.server.DB.Query("SELECT " + strings.Join(columns, ", ") + " FROM " + source.QuoteTable(table.Name))
-	must(r.t, err)
+	require.NoError(r.t, err)
 	defer func() { _ = rows.Close() }()
 	batch, values, targets := row.NewBatch(table.Columns), make([]sql.Null[[]byte], len(columns)), []any{}
 	for i := range values {
 		targets = append(targets, &values[i])
 	}
 	for rows.Next() {
-		must(r.t, rows.Scan(targets...))
+		require.NoError(r.t, rows.Scan(targets...))
 		for i, value := range values {
 			if !value.Valid {
 				batch.Columns[i].AppendNull()
@@ -105,7 +100,7 @@ func (r *rig) selectAll(table *row.Table) *row.Batch {
 			}
 		}
 	}
-	must(r.t, rows.Err())
+	require.NoError(r.t, rows.Err())
 	return batch
 }
 
@@ -191,7 +186,7 @@ type follower struct {
 
 func (r *rig) follow() *follower {
 	start, err := r.source.Visible(r.t.Context())
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return r.followWith(Options{Start: start})
 }
 
@@ -251,7 +246,7 @@ func (f *follower) apply(t *Transaction) {
 	if t.Kind != Progress {
 		f.position.Set.Add(t.ID)
 		f.seen = append(f.seen, *t)
-		must(f.t, f.decoder.Decode(t, f.replay))
+		require.NoError(f.t, f.decoder.Decode(t, f.replay))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-mysql-org/go-mysql/replication"
 	"github.com/klauspost/compress/zstd"
+	"github.com/stretchr/testify/require"
 
 	"daybook/binlog/internal/wire"
 	"daybook/internal/gtid"
@@ -54,7 +55,7 @@ func insertion(n byte) []event {
 
 func payloadEvent(t testing.TB, events ...event) event {
 	encoder, err := zstd.NewWriter(nil)
-	must(t, err)
+	require.NoError(t, err)
 	return newEvent(replication.TRANSACTION_PAYLOAD_EVENT, encoder.EncodeAll(slices.Concat(events...), []byte{2, 1, 0, 0}))
 }
 

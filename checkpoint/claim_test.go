@@ -12,8 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/storetest"
 )
 
 func TestOneOfManyClaimantsWins(t *testing.T) {
@@ -41,7 +43,7 @@ func TestOneOfManyClaimantsWins(t *testing.T) {
 			}
 			last = owner.Epoch()
 			wantNames(t, s, lake.path(epochsDir), owner.epoch.folder+"/lease.json")
-			must(t, owner.Release(t.Context()))
+			require.NoError(t, owner.Release(t.Context()))
 		}
 	})
 }
@@ -51,7 +53,7 @@ func TestEpochsRiseAfterTheirFolderIsLost(t *testing.T) {
 	claim(t, s, stale)
 	owner := claim(t, s, stale)
 	save(t, owner, naming(1))
-	must(t, s.RemoveAll(t.Context(), owner.lake.path(epochsDir)))
+	require.NoError(t, s.RemoveAll(t.Context(), owner.lake.path(epochsDir)))
 	if got := claim(t, s, stale).Epoch(); got != 3 {
 		t.Errorf("epoch %d came after 2", got)
 	}
@@ -65,17 +67,17 @@ func TestTheLeaseCarriesTheStatus(t *testing.T) {
 	kept := inBackground(ctx, owner.Keep)
 	eventually(t, "a renewed lease", func() bool {
 		lease, err := owner.lake.Holder(t.Context())
-		must(t, err)
+		require.NoError(t, err)
 		return lease != nil && lease.Serves && lease.PID == os.Getpid() && lease.Epoch == 1 && string(lease.Status) != "1"
 	})
-	must(t, owner.Release(t.Context()))
+	require.NoError(t, owner.Release(t.Context()))
 	after := count.Load()
-	must(t, owner.renew(t.Context()))
+	require.NoError(t, owner.renew(t.Context()))
 	if lease, err := owner.lake.Holder(t.Context()); lease != nil || err != nil || count.Load() != after {
 		t.Errorf("after the release: %+v, %v", lease, err)
 	}
 	cancel()
-	must(t, kept())
+	require.NoError(t, kept())
 
 	claim(t, s, stale)
 	wantError(t, "Keep", owner.Keep(t.Context()), ErrFenced)
@@ -83,7 +85,7 @@ func TestTheLeaseCarriesTheStatus(t *testing.T) {
 
 func TestWhoCountsAsAlive(t *testing.T) {
 	ended := exec.Command("true")
-	must(t, ended.Run())
+	require.NoError(t, ended.Run())
 	for name, test := range map[string]struct {
 		change func(*Presence)
 		live   bool
@@ -99,7 +101,7 @@ func TestWhoCountsAsAlive(t *testing.T) {
 		lease := Lease{Presence: present(time.Hour)}
 		test.change(&lease.Presence)
 		encoded, err := json.Marshal(lease)
-		must(t, err)
+		require.NoError(t, err)
 		overwrite(t, s, old.path(leaseFile), string(encoded))
 		if _, err := old.lake.Claim(t.Context(), stale); test.live {
 			wantError(t, name, err, ErrHeld)
@@ -114,10 +116,10 @@ func TestAProcessThatIsNotYetReapedIsDead(t *testing.T) {
 		t.Skip("needs /proc")
 	}
 	ended := exec.Command("true")
-	must(t, ended.Start())
+	require.NoError(t, ended.Start())
 	eventually(t, "the process to count as dead", func() bool {
 		_, running := inspectProcess(ended.Process.Pid)
 		return !running
 	})
-	must(t, ended.Wait())
+	require.NoError(t, ended.Wait())
 }

@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/storetest"
 )
 
 const day = 24 * time.Hour
@@ -28,13 +30,13 @@ func TestCollectOverManyDays(t *testing.T) {
 			owner.now = func() time.Time { return now }
 		}
 		now = firstDay.Add(time.Duration(id-1) * day / 5)
-		must(t, owner.PutFile(t.Context(), fileOf(id), text("x")))
+		require.NoError(t, owner.PutFile(t.Context(), fileOf(id), text("x")))
 		m := naming(id, fileOf(id), fileOf(1))
 		if id > 5 {
 			m.Compacted = fmt.Sprint((id - 1) / 5)
 		}
 		save(t, owner, m)
-		must(t, owner.Collect(t.Context(), now.Add(-6*day), noneIsAlive))
+		require.NoError(t, owner.Collect(t.Context(), now.Add(-6*day), noneIsAlive))
 	}
 	want := []int64{31, 36, 41, 46, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60}
 	if ids, err := owner.lake.List(t.Context()); err != nil || !slices.Equal(ids, want) {
@@ -69,14 +71,14 @@ func TestShortPeriodsAreThinnedEvenly(t *testing.T) {
 func TestCollectSparesFilesInUseAndReadsLittle(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		ctx := t.Context()
-		must(t, claim(t, s, stale).PutFile(ctx, "state/t/orphan", text("x")))
+		require.NoError(t, claim(t, s, stale).PutFile(ctx, "state/t/orphan", text("x")))
 		counter := storetest.Wrap(s)
 		owner := claim(t, counter, stale)
 		for _, name := range []string{"state/t/named", "state/t/writing"} {
-			must(t, owner.PutFile(ctx, name, text("x")))
+			require.NoError(t, owner.PutFile(ctx, name, text("x")))
 		}
 		save(t, owner, naming(1, "state/t/named"))
-		must(t, owner.Collect(ctx, firstDay, func(name string) bool { return name == "state/t/writing" }))
+		require.NoError(t, owner.Collect(ctx, firstDay, func(name string) bool { return name == "state/t/writing" }))
 		wantNames(t, s, owner.lake.path("state/t"), "named", "writing")
 
 		save(t, owner, naming(2, "state/t/named"))
@@ -86,7 +88,7 @@ func TestCollectSparesFilesInUseAndReadsLittle(t *testing.T) {
 			}
 			return storetest.Never
 		})
-		must(t, owner.Collect(ctx, firstDay, noneIsAlive))
+		require.NoError(t, owner.Collect(ctx, firstDay, noneIsAlive))
 		wantNames(t, s, owner.lake.path("state/t"), "named")
 	})
 }
@@ -95,7 +97,7 @@ func TestCollectWithDamage(t *testing.T) {
 	s := storetest.Local(t)
 	ctx, first := t.Context(), claim(t, s, stale)
 	for id := int64(1); id <= 14; id++ {
-		must(t, first.PutFile(ctx, fileOf(id), text("x")))
+		require.NoError(t, first.PutFile(ctx, fileOf(id), text("x")))
 		save(t, first, naming(id, fileOf(id), fileOf(1)))
 	}
 	for _, id := range []int64{1, 5, 14} {
@@ -108,9 +110,9 @@ func TestCollectWithDamage(t *testing.T) {
 	}
 
 	save(t, owner, naming(13, fileOf(13), fileOf(1)))
-	must(t, owner.Collect(ctx, firstDay, noneIsAlive))
+	require.NoError(t, owner.Collect(ctx, firstDay, noneIsAlive))
 	wantNames(t, s, owner.lake.path(stateDir), "t1/1", "t0/4", "t0/6", "t1/7", "t0/8", "t1/9", "t0/10", "t1/11", "t0/12", "t1/13")
 
-	must(t, s.RemoveAll(ctx, owner.lake.path(checkpointsDir)))
+	require.NoError(t, s.RemoveAll(ctx, owner.lake.path(checkpointsDir)))
 	wantError(t, "with every checkpoint gone", owner.Collect(ctx, firstDay, noneIsAlive), ErrDamaged)
 }

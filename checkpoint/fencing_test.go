@@ -12,9 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/manifest"
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/seed"
+	"daybook/test/helpers/storetest"
 )
 
 // shift does what a service does, from its claim on: it finishes what the checkpoint left open, then closes days
@@ -78,12 +81,12 @@ func commitDay(ctx context.Context, owner *Owner, n int64) (*manifest.Manifest, 
 func interruptedLake(t *testing.T, s store.Store) store.Store {
 	t.Helper()
 	ctx := t.Context()
-	must(t, shift(ctx, s, 1))
+	require.NoError(t, shift(ctx, s, 1))
 	owner := claim(t, s, stale)
 	_, err := commitDay(ctx, owner, 2)
-	must(t, err)
-	must(t, owner.PutFile(ctx, "state/t/garbage", text("x")))
-	must(t, owner.StageFile(ctx, owner.NewStage(), "garbage", text("x")))
+	require.NoError(t, err)
+	require.NoError(t, owner.PutFile(ctx, "state/t/garbage", text("x")))
+	require.NoError(t, owner.StageFile(ctx, owner.NewStage(), "garbage", text("x")))
 	return s
 }
 
@@ -98,11 +101,11 @@ func wantClosed(t *testing.T, s store.Store, lastDay int64) {
 
 	lake := NewLake(s, instance)
 	ids, err := lake.List(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	named, seq := map[string]string{}, int64(0)
 	for _, id := range ids {
 		saved, err := lake.Load(t.Context(), id)
-		must(t, err)
+		require.NoError(t, err)
 		if saved.Manifest.Seq < seq {
 			t.Errorf("checkpoint %d goes back to day %d", id, saved.Manifest.Seq)
 		}
@@ -129,7 +132,7 @@ func wantClosed(t *testing.T, s store.Store, lastDay int64) {
 func atEachOperation(t *testing.T, test func(t *testing.T, s store.Store, number int)) {
 	t.Helper()
 	counter := storetest.Wrap(interruptedLake(t, storetest.Local(t)))
-	must(t, shift(t.Context(), counter, 3))
+	require.NoError(t, shift(t.Context(), counter, 3))
 	for number := 1; number <= counter.Count(); number++ {
 		t.Run(fmt.Sprint("local/", number), func(t *testing.T) {
 			t.Parallel()
@@ -184,12 +187,12 @@ func TestAFrozenOwnerChangesNothingOnWaking(t *testing.T) {
 		t.Run(fmt.Sprint("lost reply ", lostReply), func(t *testing.T) {
 			atEachOperation(t, func(t *testing.T, s store.Store, number int) {
 				wake := frozenShift(t, s, 3, number, lostReply)
-				must(t, shift(t.Context(), s, 4))
+				require.NoError(t, shift(t.Context(), s, 4))
 				// The successor is live, and has work in hand that the old owner knows nothing of.
 				successor := claim(t, s, ClaimOptions{TTL: time.Hour})
-				must(t, successor.PutFile(t.Context(), "state/t/in-hand", text("x")))
+				require.NoError(t, successor.PutFile(t.Context(), "state/t/in-hand", text("x")))
 				_, err := commitDay(t.Context(), successor, 5)
-				must(t, err)
+				require.NoError(t, err)
 				before := owned(t, s)
 
 				// Only a shift that had nothing left to do but empty its own trash may end well.
@@ -200,8 +203,8 @@ func TestAFrozenOwnerChangesNothingOnWaking(t *testing.T) {
 				if after := owned(t, s); !maps.Equal(after, before) {
 					t.Errorf("the old owner changed the lake from\n%q to\n%q", before, after)
 				}
-				must(t, successor.Release(t.Context()))
-				must(t, shift(t.Context(), s, 5))
+				require.NoError(t, successor.Release(t.Context()))
+				require.NoError(t, shift(t.Context(), s, 5))
 				wantClosed(t, s, 5)
 			})
 		})
@@ -212,8 +215,8 @@ func TestEveryCallOfAFencedOwnerSaysSo(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		ctx, old := t.Context(), claim(t, s, stale)
 		m, err := commitDay(ctx, old, 1)
-		must(t, err)
-		must(t, shift(ctx, s, 1))
+		require.NoError(t, err)
+		require.NoError(t, shift(ctx, s, 1))
 		_, saveErr := old.Save(ctx, m)
 		_, requestsErr := old.Requests(ctx)
 		for call, err := range map[string]error{
@@ -245,10 +248,10 @@ func TestACrashAtEachOperation(t *testing.T) {
 		}
 		// Hive takes a partition away. It must not come again, and must come if it was not yet there.
 		taken := s.Rename(t.Context(), "db/2", "taken")
-		must(t, shift(t.Context(), s, 3))
+		require.NoError(t, shift(t.Context(), s, 3))
 		if _, err := s.Stat(t.Context(), "db/2"); taken == nil {
 			wantError(t, "the partition that was taken", err, fs.ErrNotExist)
-			must(t, s.Rename(t.Context(), "taken", "db/2"))
+			require.NoError(t, s.Rename(t.Context(), "taken", "db/2"))
 		}
 		wantClosed(t, s, 3)
 	})
@@ -258,7 +261,7 @@ func TestEachOperationIsRetried(t *testing.T) {
 	atEachOperation(t, func(t *testing.T, s store.Store, number int) {
 		faulty := storetest.Wrap(s)
 		faulty.FailAt(number, storetest.After)
-		must(t, shift(t.Context(), store.WithRetries(faulty, store.Options{}), 3))
+		require.NoError(t, shift(t.Context(), store.WithRetries(faulty, store.Options{}), 3))
 		wantClosed(t, s, 3)
 	})
 }
@@ -285,7 +288,7 @@ func TestAnOwnerWakesInMidTakeover(t *testing.T) {
 						t.Error(err)
 					}
 				}
-				must(t, shift(t.Context(), s, 3))
+				require.NoError(t, shift(t.Context(), s, 3))
 				wantClosed(t, s, 3)
 			})
 		}
@@ -293,7 +296,7 @@ func TestAnOwnerWakesInMidTakeover(t *testing.T) {
 }
 
 func TestSeveralOwnersFreezeAndWakeInAnyOrder(t *testing.T) {
-	for seed := range uint64(60) {
+	for _, seed := range seed.Series(t, 60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
@@ -307,7 +310,7 @@ func TestSeveralOwnersFreezeAndWakeInAnyOrder(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			must(t, shift(t.Context(), s, 3))
+			require.NoError(t, shift(t.Context(), s, 3))
 			wantClosed(t, s, 3)
 		})
 	}

@@ -10,23 +10,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/fault"
 	"daybook/internal/manifest"
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/storetest"
 )
 
 const instance = "shop"
 
 // stale makes an owner that anyone may replace at once.
 var stale = ClaimOptions{TTL: time.Nanosecond}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func wantError(t testing.TB, what string, err, want error) {
 	t.Helper()
@@ -72,21 +67,21 @@ func text(content string) *io.SectionReader { return store.Bytes([]byte(content)
 func claim(t testing.TB, s store.Store, options ClaimOptions) *Owner {
 	t.Helper()
 	owner, err := NewLake(s, instance).Claim(t.Context(), options)
-	must(t, err)
+	require.NoError(t, err)
 	return owner
 }
 
 func save(t testing.TB, owner *Owner, m *manifest.Manifest) int64 {
 	t.Helper()
 	id, err := owner.Save(t.Context(), m)
-	must(t, err)
+	require.NoError(t, err)
 	return id
 }
 
 func overwrite(t testing.TB, s store.Store, name, content string) {
 	t.Helper()
-	must(t, s.RemoveAll(t.Context(), name))
-	must(t, s.Put(t.Context(), name, text(content)))
+	require.NoError(t, s.RemoveAll(t.Context(), name))
+	require.NoError(t, s.Put(t.Context(), name, text(content)))
 }
 
 // naming gives a manifest that names these state files.

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/storetest"
 )
 
 func TestSaveAndLoad(t *testing.T) {
@@ -23,7 +25,7 @@ func TestSaveAndLoad(t *testing.T) {
 		id := save(t, claim(t, s, stale), want)
 
 		stored, err := store.ReadFile(t.Context(), s, "_daybook/shop/checkpoints/0000000002.json")
-		must(t, err)
+		require.NoError(t, err)
 		var plain struct {
 			Version, ID int
 			Manifest    struct{ Seq int }
@@ -32,11 +34,11 @@ func TestSaveAndLoad(t *testing.T) {
 			t.Errorf("as plain JSON: %+v, %v", plain, err)
 		}
 		var indented bytes.Buffer
-		must(t, json.Indent(&indented, stored, "", "  "))
+		require.NoError(t, json.Indent(&indented, stored, "", "  "))
 		overwrite(t, s, lake.CheckpointPath(id), indented.String())
 
 		saved, err := lake.Latest(t.Context())
-		must(t, err)
+		require.NoError(t, err)
 		if saved.ID != 2 || saved.Time.IsZero() || !reflect.DeepEqual(saved.Manifest.Tables, want.Tables) {
 			t.Errorf("loaded %+v", saved)
 		}
@@ -47,9 +49,9 @@ func TestSaveAndLoad(t *testing.T) {
 
 func TestEveryChangedOrLostByteIsFound(t *testing.T) {
 	sound, err := record{ID: 7, Epoch: 3, Manifest: json.RawMessage(`{"seq":12,"open_day":"2020-06-14"}`)}.encode()
-	must(t, err)
+	require.NoError(t, err)
 	want, err := decodeRecord("file", sound)
-	must(t, err)
+	require.NoError(t, err)
 	for i := range len(sound) - 1 {
 		if _, err := decodeRecord("file", sound[:i]); err == nil {
 			t.Errorf("the first %d bytes passed", i)
@@ -83,7 +85,7 @@ func TestDamageIsNamedAndRestored(t *testing.T) {
 				save(t, first, naming(seq+1))
 			}
 			if content := test.change(storetest.Tree(t, s, ".")); content == "" {
-				must(t, s.RemoveAll(t.Context(), test.file))
+				require.NoError(t, s.RemoveAll(t.Context(), test.file))
 			} else {
 				overwrite(t, s, test.file, content)
 			}
@@ -93,7 +95,7 @@ func TestDamageIsNamedAndRestored(t *testing.T) {
 
 			owner := claim(t, s, stale)
 			sound, err := lake.Load(t.Context(), 2)
-			must(t, err)
+			require.NoError(t, err)
 			save(t, owner, sound.Manifest)
 			if saved, err := lake.Latest(t.Context()); err != nil || saved.ID != 4 || saved.Manifest.Seq != 2 {
 				t.Errorf("after the restore: %+v, %v", saved, err)
@@ -106,13 +108,13 @@ func TestALakeWithoutItsCheckpointsIsNotNew(t *testing.T) {
 	s := storetest.Local(t)
 	lake := NewLake(s, instance)
 	save(t, claim(t, s, stale), naming(1))
-	must(t, s.RemoveAll(t.Context(), lake.path(checkpointsDir)))
+	require.NoError(t, s.RemoveAll(t.Context(), lake.path(checkpointsDir)))
 	_, err := lake.Latest(t.Context())
 	wantError(t, "with the marker", err, ErrDamaged)
 
-	must(t, s.RemoveAll(t.Context(), lake.path(markerFile)))
-	must(t, s.Mkdir(t.Context(), lake.path(receiptsDir)))
-	must(t, s.Put(t.Context(), lake.ReceiptPath("2020-06-14"), text("{}")))
+	require.NoError(t, s.RemoveAll(t.Context(), lake.path(markerFile)))
+	require.NoError(t, s.Mkdir(t.Context(), lake.path(receiptsDir)))
+	require.NoError(t, s.Put(t.Context(), lake.ReceiptPath("2020-06-14"), text("{}")))
 	_, err = lake.Latest(t.Context())
 	wantError(t, "with only a receipt", err, ErrDamaged)
 	wantSetup(t, err, "_daybook/shop/checkpoints")

@@ -6,16 +6,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/manifest"
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/storetest"
 )
 
 // walk visits a file or folder and all in it. reached has the permissions that the folders above leave to others.
 func walk(t *testing.T, s store.Store, name string, reached fs.FileMode, visit func(name string, entry store.Entry, reached fs.FileMode)) {
 	t.Helper()
 	entry, err := s.Stat(t.Context(), name)
-	must(t, err)
+	require.NoError(t, err)
 	visit(name, entry, reached)
 	if !entry.IsDir {
 		return
@@ -26,7 +28,7 @@ func walk(t *testing.T, s store.Store, name string, reached fs.FileMode, visit f
 		}
 	}
 	entries, err := s.List(t.Context(), name)
-	must(t, err)
+	require.NoError(t, err)
 	for _, inner := range entries {
 		walk(t, s, path.Join(name, inner.Name), reached, visit)
 	}
@@ -55,14 +57,14 @@ func TestNothingIsOpenToOthersAtAnyMoment(t *testing.T) {
 		})
 		return storetest.Never
 	})
-	must(t, shift(ctx, watched, 3))
+	require.NoError(t, shift(ctx, watched, 3))
 
 	owner := claim(t, watched, serving)
 	receipt := manifest.Publication{Staged: owner.NewStage(), Target: owner.lake.ReceiptPath("2020-06-14")}
-	must(t, owner.StageFile(ctx, receipt.Staged, "", text("{}")))
-	must(t, owner.Publish(ctx, receipt))
-	must(t, owner.Reply(ctx, Request{ID: "1"}, Answer{}))
-	must(t, owner.Release(ctx))
+	require.NoError(t, owner.StageFile(ctx, receipt.Staged, "", text("{}")))
+	require.NoError(t, owner.Publish(ctx, receipt))
+	require.NoError(t, owner.Reply(ctx, Request{ID: "1"}, Answer{}))
+	require.NoError(t, owner.Release(ctx))
 }
 
 func TestUsersWhoShareARoot(t *testing.T) {
@@ -71,7 +73,7 @@ func TestUsersWhoShareARoot(t *testing.T) {
 		return storetest.Open(t, store.Options{Root: strings.Replace(root, "hdfs://", "hdfs://"+user+"@", 1), DirMode: 0o777})
 	}
 	superuser, alice, bob := storetest.Open(t, store.Options{Root: root}), as("alice"), as("bob")
-	must(t, superuser.Chmod(ctx, ".", 0o777))
+	require.NoError(t, superuser.Chmod(ctx, ".", 0o777))
 	owner := claim(t, alice, serving)
 
 	_, err := NewLake(bob, "other").Claim(ctx, stale)
@@ -82,7 +84,7 @@ func TestUsersWhoShareARoot(t *testing.T) {
 		_, err = NewLake(stranger, instance).Ask(ctx, Request{})
 		wantSetup(t, err, "HADOOP_USER_NAME=alice")
 	}
-	must(t, owner.Release(ctx))
+	require.NoError(t, owner.Release(ctx))
 	for _, stranger := range []store.Store{bob, superuser} {
 		_, err = NewLake(stranger, instance).Claim(ctx, stale)
 		wantSetup(t, err, "HADOOP_USER_NAME=alice")
@@ -90,16 +92,16 @@ func TestUsersWhoShareARoot(t *testing.T) {
 	wantNames(t, alice, owner.lake.dir, epochsDir+"/"+owner.epoch.folder+"/"+leaseFile)
 
 	// In an open _daybook bob can make his folder. He can run once it is closed, which only alice can do.
-	must(t, alice.Chmod(ctx, instancesDir, 0o777))
+	require.NoError(t, alice.Chmod(ctx, instancesDir, 0o777))
 	_, err = NewLake(bob, "other").Claim(ctx, stale)
 	wantSetup(t, err, "`hdfs dfs -chmod go-w "+root+"/_daybook`")
 	claim(t, alice, stale)
 	_, err = NewLake(bob, "other").Claim(ctx, stale)
-	must(t, err)
+	require.NoError(t, err)
 
 	// What bob left in her instance while it was open, he could still change.
-	must(t, alice.Chmod(ctx, owner.lake.dir, 0o777))
-	must(t, bob.Mkdir(ctx, owner.lake.path(receiptsDir)))
+	require.NoError(t, alice.Chmod(ctx, owner.lake.dir, 0o777))
+	require.NoError(t, bob.Mkdir(ctx, owner.lake.path(receiptsDir)))
 	_, err = owner.lake.Claim(ctx, stale)
 	wantSetup(t, err, "receipts belongs to user bob", "hdfs dfs -chown -R alice")
 }

@@ -5,16 +5,18 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/manifest"
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/storetest"
 )
 
 func stage(t *testing.T, owner *Owner, target string, files ...string) manifest.Publication {
 	t.Helper()
 	publication := manifest.Publication{Staged: owner.NewStage(), Target: target}
 	for _, file := range files {
-		must(t, owner.StageFile(t.Context(), publication.Staged, file, text(publication.Staged)))
+		require.NoError(t, owner.StageFile(t.Context(), publication.Staged, file, text(publication.Staged)))
 	}
 	return publication
 }
@@ -22,20 +24,20 @@ func stage(t *testing.T, owner *Owner, target string, files ...string) manifest.
 func TestPublish(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		ctx, owner := t.Context(), claim(t, s, stale)
-		must(t, owner.Publish(ctx, stage(t, owner, "db/t/dt=1", "a", "b")))
+		require.NoError(t, owner.Publish(ctx, stage(t, owner, "db/t/dt=1", "a", "b")))
 		again := stage(t, owner, "db/t/dt=1", "c")
 		again.Replaces.Anything = true
-		must(t, owner.Publish(ctx, again))
+		require.NoError(t, owner.Publish(ctx, again))
 		wantNames(t, s, "db", "t/dt=1/c")
 
-		must(t, s.RemoveAll(ctx, "db"))
-		must(t, owner.Publish(ctx, again))
-		must(t, owner.Publish(ctx, stage(t, owner, "db/t/dt=2", "d")))
+		require.NoError(t, s.RemoveAll(ctx, "db"))
+		require.NoError(t, owner.Publish(ctx, again))
+		require.NoError(t, owner.Publish(ctx, stage(t, owner, "db/t/dt=2", "d")))
 		wantNames(t, s, "db", "t/dt=2/d")
 
 		for range 2 {
 			receipt := stage(t, owner, owner.lake.ReceiptPath("2020-06-14"), "")
-			must(t, owner.Publish(ctx, receipt))
+			require.NoError(t, owner.Publish(ctx, receipt))
 			if got, err := owner.lake.Receipt(ctx, "2020-06-14"); err != nil || string(got) != receipt.Staged {
 				t.Errorf("the receipt is %q, %v", got, err)
 			}
@@ -54,9 +56,9 @@ func TestDropStages(t *testing.T) {
 	stage(t, old, "b", "file")
 	owner := claim(t, s, stale)
 	dropped := stage(t, owner, "c", "")
-	must(t, owner.DropStages(t.Context(), []manifest.Publication{kept, dropped}))
-	must(t, owner.DropStage(t.Context(), dropped.Staged))
-	must(t, owner.DropStage(t.Context(), dropped.Staged))
+	require.NoError(t, owner.DropStages(t.Context(), []manifest.Publication{kept, dropped}))
+	require.NoError(t, owner.DropStage(t.Context(), dropped.Staged))
+	require.NoError(t, owner.DropStage(t.Context(), dropped.Staged))
 	wantNames(t, s, owner.dir, "lease.json", "staged/"+kept.Staged+"/file")
 }
 

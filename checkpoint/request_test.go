@@ -7,8 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/storetest"
 )
 
 var serving = ClaimOptions{Serves: true, TTL: time.Hour}
@@ -24,7 +26,7 @@ func ask(ctx context.Context, t *testing.T, owner *Owner, sent Request, answer *
 	eventually(t, "the request", func() bool {
 		var err error
 		got, err = owner.Requests(t.Context())
-		must(t, err)
+		require.NoError(t, err)
 		return len(got) > 0
 	})
 	return got[0], outcome
@@ -46,9 +48,9 @@ func TestAskAndReply(t *testing.T) {
 		if sent.ID = request.ID; !reflect.DeepEqual(request, sent) {
 			t.Errorf("received %+v", request)
 		}
-		must(t, owner.Reply(t.Context(), request, want))
+		require.NoError(t, owner.Reply(t.Context(), request, want))
 		wantNoRequests(t, owner)
-		must(t, owner.Release(t.Context()))
+		require.NoError(t, owner.Release(t.Context()))
 		if err := outcome(); err != nil || answer != want {
 			t.Errorf("answered %+v, %v", answer, err)
 		}
@@ -64,11 +66,11 @@ func TestAskWithoutAnOwner(t *testing.T) {
 	busy := claim(t, s, ClaimOptions{TTL: time.Hour})
 	_, err = busy.lake.Ask(t.Context(), Request{})
 	wantError(t, "an owner that takes no requests", err, ErrNoOwner)
-	must(t, busy.Release(t.Context()))
+	require.NoError(t, busy.Release(t.Context()))
 
 	owner := claim(t, s, serving)
 	_, outcome := ask(t.Context(), t, owner, Request{}, new(Answer))
-	must(t, owner.Release(t.Context()))
+	require.NoError(t, owner.Release(t.Context()))
 	wantNoRequests(t, claim(t, s, serving))
 	wantError(t, "an owner that leaves", outcome(), ErrNoOwner)
 }
@@ -80,10 +82,10 @@ func TestAbandonedRequestsAreRemoved(t *testing.T) {
 	request, outcome := ask(ctx, t, owner, Request{}, new(Answer))
 	cancel()
 	wantError(t, "Ask", outcome(), context.Canceled)
-	must(t, owner.Reply(t.Context(), request, Answer{}))
+	require.NoError(t, owner.Reply(t.Context(), request, Answer{}))
 
 	expired, err := json.Marshal(storedRequest{Request{ID: "old"}, present(-time.Second)})
-	must(t, err)
+	require.NoError(t, err)
 	overwrite(t, s, owner.path(requestsDir, "old.json"), string(expired))
 	overwrite(t, s, owner.path(requestsDir, "garbled.json"), "{")
 	wantNoRequests(t, owner)

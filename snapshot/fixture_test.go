@@ -11,9 +11,11 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
 	"daybook/internal/source"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // fixture is one database on a server whose defaults would all spoil a naive read.
@@ -36,16 +38,9 @@ func startFixture(t testing.TB, version string) *fixture {
 		SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED"`)
 	var err error
 	f.server, err = source.Open(t.Context(), source.Options{Address: f.mysql.Address(), User: mysqltest.User, Password: mysqltest.Password})
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(f.server.Close)
 	return f
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (f *fixture) exec(t testing.TB, script string) {
@@ -72,7 +67,7 @@ func (f *fixture) reader(t testing.TB, options Options) *Reader {
 
 func (f *fixture) status(t testing.TB, name string) (value int) {
 	t.Helper()
-	must(t, f.mysql.DB.QueryRow("SHOW GLOBAL STATUS LIKE '"+name+"'").Scan(&name, &value))
+	require.NoError(t, f.mysql.DB.QueryRow("SHOW GLOBAL STATUS LIKE '"+name+"'").Scan(&name, &value))
 	return value
 }
 
@@ -94,9 +89,9 @@ func (f *fixture) collector(t testing.TB, table string) *collector {
 	c := &collector{}
 	var err error
 	c.Table, err = f.server.Describe(t.Context(), row.TableName{Database: f.database, Table: table})
-	must(t, err)
+	require.NoError(t, err)
 	c.From, err = f.server.Visible(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	for i := range c.Table.Columns {
 		c.Columns = append(c.Columns, i)
 	}
@@ -200,7 +195,7 @@ func (f *fixture) expected(t testing.TB, table *row.Table) []string {
 		expressions = append(expressions, fmt.Sprintf(form, source.Quote(column.Name)))
 	}
 	result, err := f.mysql.DB.Query("SELECT " + strings.Join(expressions, ", ") + " FROM " + source.QuoteTable(table.Name))
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = result.Close() }()
 	values, targets := make([]sql.NullString, len(expressions)), make([]any, len(expressions))
 	for i := range values {
@@ -208,21 +203,21 @@ func (f *fixture) expected(t testing.TB, table *row.Table) []string {
 	}
 	var rows []string
 	for result.Next() {
-		must(t, result.Scan(targets...))
+		require.NoError(t, result.Scan(targets...))
 		var cells []string
 		for i, v := range values {
 			if kind := table.Columns[i].Type.Kind; !v.Valid {
 				v.String = "NULL"
 			} else if kind == row.Float || kind == row.Double {
 				number, err := strconv.ParseFloat(v.String, 64)
-				must(t, err)
+				require.NoError(t, err)
 				v.String = fmt.Sprint(number)
 			}
 			cells = append(cells, v.String)
 		}
 		rows = append(rows, strings.Join(cells, "|"))
 	}
-	must(t, result.Err())
+	require.NoError(t, result.Err())
 	return rows
 }
 
@@ -243,7 +238,7 @@ func sameRows(t testing.TB, got, want []string) {
 func (f *fixture) readAll(t testing.TB, r *Reader, table string) *collector {
 	t.Helper()
 	c := f.collector(t, table)
-	must(t, c.read(t.Context(), t, r))
+	require.NoError(t, c.read(t.Context(), t, r))
 	sameRows(t, c.rows, f.expected(t, c.Table))
 	return c
 }

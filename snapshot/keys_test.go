@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
 )
 
@@ -85,7 +87,7 @@ func (f *fixture) testKeyShapes(t *testing.T) {
 			middle := len(c.sizes) / 2
 			rest := f.collector(t, c.Table.Name.Table)
 			rest.After = c.throughs[middle]
-			must(t, rest.read(t.Context(), t, r))
+			require.NoError(t, rest.read(t.Context(), t, r))
 			done := 0
 			for _, size := range c.sizes[:middle+1] {
 				done += size
@@ -109,7 +111,7 @@ func (f *fixture) testRangesUseTheIndex(t *testing.T) {
 			return f.status(t, "Handler_read_next") + f.status(t, "Handler_read_prev") + f.status(t, "Handler_read_rnd_next")
 		}
 		before := visits()
-		must(t, c.read(t.Context(), t, f.reader(t, Options{Workers: 3, ChunkBytes: 10000})))
+		require.NoError(t, c.read(t.Context(), t, f.reader(t, Options{Workers: 3, ChunkBytes: 10000})))
 		if n := visits() - before; n > 4*rows || len(c.sizes) < 25 || slices.Max(c.sizes) > rows/12 {
 			t.Errorf("key (%s): %d visits, for chunks of %v rows", key, n, c.sizes)
 		}

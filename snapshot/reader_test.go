@@ -12,10 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"daybook/internal/row"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 func (f *fixture) testSmallTables(t *testing.T) {
@@ -34,7 +35,7 @@ func (f *fixture) testSmallTables(t *testing.T) {
 	for _, c := range collectors {
 		group.Go(func() error { return c.read(t.Context(), t, r) })
 	}
-	must(t, group.Wait())
+	require.NoError(t, group.Wait())
 	queries, connections = f.status(t, "Com_select")-queries, f.status(t, "Connections")-connections
 	if queries != len(collectors) || connections > 2 {
 		t.Errorf("%d tables took %d queries and %d new connections", len(collectors), queries, connections)
@@ -89,7 +90,7 @@ func (f *fixture) testKilledConnections(t *testing.T) {
 		}
 		return nil
 	}
-	must(t, c.read(t.Context(), t, f.reader(t, Options{Workers: 2, ChunkBytes: 24 << 20})))
+	require.NoError(t, c.read(t.Context(), t, f.reader(t, Options{Workers: 2, ChunkBytes: 24 << 20})))
 	sameRows(t, c.rows, f.expected(t, c.Table))
 	if c.discarded < 2 { // one is the sample
 		t.Errorf("%d chunks were discarded, so no kill took effect", c.discarded)
@@ -149,7 +150,7 @@ func (f *fixture) testRate(t *testing.T) {
 	var group errgroup.Group
 	group.Go(func() error { return keyed.read(t.Context(), t, r) })
 	group.Go(func() error { return keyless.read(t.Context(), t, r) })
-	must(t, group.Wait())
+	require.NoError(t, group.Wait())
 	if took := time.Since(start); took < 400*time.Millisecond {
 		t.Errorf("2048 rows at 4000 a second took %v", took)
 	}
@@ -162,13 +163,13 @@ func (f *fixture) testKeyless(t *testing.T) {
 	c := f.collector(t, "hits")
 	want := f.expected(t, c.Table)
 	before, err := f.server.Head(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	record := c.Pinned
 	c.Pinned = func(pin Pin) {
 		record(pin)
 		f.exec(t, "DELETE FROM hits WHERE n > 5")
 	}
-	must(t, c.read(t.Context(), t, f.reader(t, Options{ChunkBytes: 1000})))
+	require.NoError(t, c.read(t.Context(), t, f.reader(t, Options{ChunkBytes: 1000})))
 	sameRows(t, c.rows, want)
 	if want := []Pin{{c.From.Coordinate, before.Position.Coordinate}}; !slices.Equal(c.pins, want) {
 		t.Errorf("pinned at %v, want %v", c.pins, want)
@@ -183,9 +184,9 @@ func (f *fixture) testKeylessUnderLock(t *testing.T) {
 	f.numbered(t, "locked", "(n INT)", 0)
 	c := f.collector(t, "locked")
 	writer, err := f.mysql.DB.Begin()
-	must(t, err)
+	require.NoError(t, err)
 	_, err = writer.Exec("INSERT INTO " + f.database + ".locked VALUES (-1)")
-	must(t, err)
+	require.NoError(t, err)
 	var done sync.WaitGroup
 	defer done.Wait()
 	done.Go(func() {
@@ -197,13 +198,13 @@ func (f *fixture) testKeylessUnderLock(t *testing.T) {
 	c.Lock = true
 	c.Pinned = func(pin Pin) {
 		head, err := f.server.Head(t.Context())
-		must(t, err)
+		require.NoError(t, err)
 		if end := head.Position.Coordinate; pin != (Pin{end, end}) {
 			t.Errorf("pinned at %v, but the log ends at %v", pin, end)
 		}
 		f.exec(t, "INSERT INTO locked VALUES (-2)")
 	}
-	must(t, c.read(t.Context(), t, f.reader(t, Options{})))
+	require.NoError(t, c.read(t.Context(), t, f.reader(t, Options{})))
 	sameRows(t, append(c.rows, "-2"), f.expected(t, c.Table))
 }
 
@@ -231,8 +232,8 @@ func (f *fixture) testKeylessMyISAM(t *testing.T) {
 		})
 		f.awaitStatement(t, "INSERT INTO%plain%")
 	}
-	must(t, c.read(t.Context(), t, f.reader(t, Options{ChunkBytes: 1000})))
-	must(t, writer.Wait())
+	require.NoError(t, c.read(t.Context(), t, f.reader(t, Options{ChunkBytes: 1000})))
+	require.NoError(t, writer.Wait())
 	sameRows(t, c.rows, want)
 	if len(c.pins) != 1 || c.pins[0].From != c.pins[0].To || c.pins[0].To.File == "" {
 		t.Errorf("pinned at %v", c.pins)
@@ -260,7 +261,7 @@ func BenchmarkRead(b *testing.B) {
 	r := f.reader(b, Options{Workers: 2})
 	b.ReportAllocs()
 	for b.Loop() {
-		must(b, r.Read(b.Context(), request))
+		require.NoError(b, r.Read(b.Context(), request))
 	}
 	b.ReportMetric(float64(b.N<<(10+doublings))/b.Elapsed().Seconds(), "rows/s")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/stretchr/testify/require"
 
 	"daybook/internal/row"
 )
@@ -107,7 +108,7 @@ func (f *fixture) testSomeColumns(t *testing.T) {
 	f.numbered(t, "`so``me`", "(secret CHAR(6) DEFAULT 'secret', n INT PRIMARY KEY, `a``, b` INT DEFAULT 7, more INT DEFAULT 8)", 0)
 	c := f.collector(t, "so`me")
 	c.Columns = []int{2}
-	must(t, c.read(t.Context(), t, f.reader(t, Options{ChunkBytes: 1000})))
+	require.NoError(t, c.read(t.Context(), t, f.reader(t, Options{ChunkBytes: 1000})))
 	sameRows(t, c.rows, strings.Fields(strings.Repeat("NULL|NULL|7|NULL ", 1024)))
 }
 
@@ -142,7 +143,7 @@ func TestDecodingAllocatesNothing(t *testing.T) {
 	}
 	d.targets[0].fixedBytes = 8
 	packet := []byte{0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 2, 'h', 'i', 4, 228, 7, 6, 14, 4, '1', '.', '5', '0'}
-	if n := testing.AllocsPerRun(100, func() { batch.Truncate(0); must(t, d.decode(packet)) }); n > 0 {
+	if n := testing.AllocsPerRun(100, func() { batch.Truncate(0); require.NoError(t, d.decode(packet)) }); n > 0 {
 		t.Errorf("%v allocations a row", n)
 	}
 }

@@ -61,7 +61,7 @@ func (ch *change) finish(name row.TableName) *row.Table {
 	if !tracked {
 		return nil
 	}
-	e := Effect{Kind: Altered, Name: name, Reread: ch.doubt()}
+	e := Effect{Kind: Altered, Name: name, Reread: ch.whyUnreliable()}
 	if e.Reread == "" && old != nil {
 		e.Table = ch.apply(old)
 	}

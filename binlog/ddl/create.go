@@ -26,7 +26,7 @@ func (s *session) createTable(c *cursor, replace bool) bool {
 	} else if tracked && replace {
 		s.emit(Effect{Kind: Dropped, Name: name})
 	}
-	e := Effect{Kind: Created, Name: name, Reread: s.doubt()}
+	e := Effect{Kind: Created, Name: name, Reread: s.whyUnreliable()}
 	switch {
 	case s.ErrorCode != 0:
 	case c.accept("LIKE"), c.accept("(", "LIKE"):

@@ -41,7 +41,7 @@ func (s *session) dropDatabase(c *cursor) bool {
 	c.accept("IF", "EXISTS")
 	name := row.TableName{Database: s.fold(c.name())}
 	if s.ErrorCode != 0 {
-		s.emit(Effect{Kind: Written, Name: name, Reread: s.doubt()})
+		s.emit(Effect{Kind: Written, Name: name, Reread: s.whyUnreliable()})
 	} else {
 		s.emit(Effect{Kind: DatabaseDropped, Name: name})
 	}

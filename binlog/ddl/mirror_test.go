@@ -12,12 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/binlog"
 	"daybook/binlog/ddl"
 	"daybook/internal/gtid"
 	"daybook/internal/row"
 	"daybook/internal/source"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // catalog is a ddl.Catalog in memory.
@@ -55,39 +57,32 @@ type mirror struct {
 	spareIndexes bool
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newMirror(t *testing.T, server *mysqltest.Server) *mirror {
 	m := &mirror{t: t, reader: server.DB, database: server.NewDatabase(t),
 		values: map[row.TableName]map[int]*row.Vector{}, counts: map[row.TableName]int{}}
 	var err error
 	m.source, err = source.Open(t.Context(), source.Options{Address: server.Address(), User: mysqltest.User, Password: mysqltest.Password})
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(m.source.Close)
 	pool, err := server.Open(m.database)
-	must(t, err)
+	require.NoError(t, err)
 	m.conn, err = pool.Conn(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() {
 		_, _ = m.conn.Close(), pool.Close()
 		_, err := server.DB.Exec("DROP DATABASE " + m.database)
-		must(t, err)
+		require.NoError(t, err)
 	})
 	collations, err := m.source.Collations(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	m.tables = map[row.TableName]*row.Table{}
 	m.collations, err = m.source.DatabaseCollations(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	info := m.source.Info
 	m.parser = ddl.NewParser(ddl.Dialect{MariaDB: info.MariaDB, Version: info.Version, LowerCaseNames: info.LowerCaseNames,
 		Collations: collations.ByID, DefaultCollations: collations.Default})
 	head, err := m.source.Head(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	m.position, m.decoder = head.Position.Coordinate, binlog.NewDecoder(info)
 	m.log = binlog.NewReader(binlog.Options{Server: m.source, Start: head.Position, Scratch: t.TempDir()})
 	var following sync.WaitGroup
@@ -105,7 +100,7 @@ func newMirror(t *testing.T, server *mysqltest.Server) *mirror {
 
 func (m *mirror) tableNames() (names []row.TableName) {
 	listed, err := m.source.Tables(m.t.Context())
-	must(m.t, err)
+	require.NoError(m.t, err)
 	for _, table := range listed {
 		if table.Name.Database == m.database {
 			names = append(names, table.Name)
@@ -122,7 +117,7 @@ func (m *mirror) run(statement string) (verdict string, err error) {
 		return "", err
 	}
 	head, err := m.source.Head(m.t.Context())
-	must(m.t, err)
+	require.NoError(m.t, err)
 	m.verdict = "follow"
 	for m.position.Before(head.Position.Coordinate) {
 		select {
@@ -131,7 +126,7 @@ func (m *mirror) run(statement string) (verdict string, err error) {
 			m.t.Fatal("the log stopped: ", m.log.Outage())
 		}
 		for _, transaction := range m.log.Take() {
-			must(m.t, m.decoder.Decode(transaction, handler{m}))
+			require.NoError(m.t, m.decoder.Decode(transaction, handler{m}))
 			m.position = transaction.End
 		}
 	}
@@ -231,7 +226,7 @@ func (m *mirror) check(statement string) {
 	}
 	for name, predicted := range m.tables {
 		actual, err := m.source.Describe(m.t.Context(), name)
-		must(m.t, err)
+		require.NoError(m.t, err)
 		if actual == nil {
 			m.t.Fatalf("%s\nkept the table %s", statement, name)
 		}
@@ -345,7 +340,7 @@ func (m *mirror) read(table *row.Table) *row.Batch {
 		expressions = append(expressions, fmt.Sprintf(format, source.Quote(column.Name)))
 	}
 	rows, err := m.reader.QueryContext(m.t.Context(), "SELECT "+strings.Join(expressions, ", ")+" FROM "+source.QuoteTable(table.Name))
-	must(m.t, err)
+	require.NoError(m.t, err)
 	defer func() { _ = rows.Close() }()
 	batch := row.NewBatch(table.Columns)
 	record, targets := make([]sql.NullString, len(expressions)), make([]any, len(expressions))
@@ -353,15 +348,15 @@ func (m *mirror) read(table *row.Table) *row.Batch {
 		targets[i] = &record[i]
 	}
 	for rows.Next() {
-		must(m.t, rows.Scan(targets...))
+		require.NoError(m.t, rows.Scan(targets...))
 		for i, value := range record {
 			if v := &batch.Columns[i]; value.Valid {
-				must(m.t, v.AppendParsed(&table.Columns[i].Type, []byte(value.String)))
+				require.NoError(m.t, v.AppendParsed(&table.Columns[i].Type, []byte(value.String)))
 			} else {
 				v.AppendNull()
 			}
 		}
 	}
-	must(m.t, rows.Err())
+	require.NoError(m.t, rows.Err())
 	return batch
 }

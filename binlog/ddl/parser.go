@@ -85,8 +85,8 @@ func (s *session) emit(e Effect) { s.effects = append(s.effects, e) }
 // require notes that the definition cannot be known unless ok.
 func (s *session) require(ok bool) { s.unsure = s.unsure || !ok }
 
-// doubt says why the statement may not have done what it says, or gives "".
-func (s *session) doubt() string {
+// whyUnreliable says why the statement may not have done what it says, or gives "".
+func (s *session) whyUnreliable() string {
 	switch {
 	case s.ErrorCode != 0:
 		return "a statement failed part of the way"

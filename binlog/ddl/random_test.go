@@ -3,13 +3,14 @@ package ddl_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/seed"
 )
 
 // A family is types that share spellings of values, so that changes within it often succeed.
@@ -157,20 +158,15 @@ func (g *generator) statement() string {
 	return "ALTER TABLE t " + g.clause() + g.maybe(2, ", "+g.clause()) + g.maybe(4, ", "+g.clause())
 }
 
-// runRandom tries as many seeds as DAYBOOK_TEST_SEEDS says, or a few.
 func runRandom(t *testing.T, server *mysqltest.Server) {
-	seeds, err := strconv.Atoi(os.Getenv("DAYBOOK_TEST_SEEDS"))
-	if err != nil {
-		seeds = 5
-	}
 	verdicts := map[string]int{}
-	for seed := range seeds {
+	for _, seed := range seed.Series(t, 5) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := newMirror(t, server)
-			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), family: map[string]family{}, keysOnly: seed%4 == 3}
+			g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), family: map[string]family{}, keysOnly: seed%4 == 3}
 			if m.spareIndexes = g.keysOnly; g.keysOnly {
 				_, err := m.run("CREATE TABLE parent (x INT UNIQUE, y INT, UNIQUE (x, y))")
-				must(t, err)
+				require.NoError(t, err)
 			}
 			for i := 0; i < 50 && !t.Failed(); i++ {
 				g.table = m.tables[row.TableName{Database: m.database, Table: "t"}]

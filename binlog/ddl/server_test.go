@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // A history in testdata has a line for each statement: the verdict expected (see mirror.run), the servers that run

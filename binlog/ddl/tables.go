@@ -15,7 +15,7 @@ func (s *session) dropTables(c *cursor) bool {
 		case !ok:
 			return false
 		case s.ErrorCode != 0:
-			s.forget(name, s.doubt())
+			s.forget(name, s.whyUnreliable())
 		default:
 			s.emit(Effect{Kind: Dropped, Name: name})
 		}
@@ -26,8 +26,8 @@ func (s *session) dropTables(c *cursor) bool {
 func (s *session) truncate(c *cursor) bool {
 	c.accept("TABLE")
 	name, ok := s.tableName(c, s.Database)
-	if doubt := s.doubt(); doubt != "" {
-		s.reread(name, doubt)
+	if reason := s.whyUnreliable(); reason != "" {
+		s.reread(name, reason)
 	} else {
 		s.emit(Effect{Kind: Truncated, Name: name})
 	}
@@ -75,9 +75,9 @@ func (s *session) renameTables(c *cursor) bool {
 
 // rename emits a move, and gives the definition under its new name where it is known.
 func (s *session) rename(from, to row.TableName, table *row.Table) *row.Table {
-	if doubt := s.doubt(); doubt != "" {
-		s.forget(from, doubt)
-		s.forget(to, doubt)
+	if reason := s.whyUnreliable(); reason != "" {
+		s.forget(from, reason)
+		s.forget(to, reason)
 		return nil
 	}
 	if table = clone(table); table != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"daybook/internal/row"
+	"daybook/test/helpers/seed"
 )
 
 func calendarOf(t *testing.T, zone string, o Options) *Calendar {
@@ -54,7 +55,7 @@ func TestDaysAroundChangesOfTheClocks(t *testing.T) {
 }
 
 func TestDaysTileTime(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 2))
+	rng := seed.Rand(t)
 	periods := []time.Duration{time.Minute, 15 * time.Minute, 45 * time.Minute, time.Hour, 8 * time.Hour, wholeDay, wholeDay}
 	for _, zone := range []string{"Europe/London", "America/Havana", "America/Sao_Paulo", "America/St_Johns",
 		"Australia/Lord_Howe", "Pacific/Apia", "Pacific/Kwajalein", "Africa/Casablanca", "Antarctica/Troll", "STD6DST,M3.2.0,M11.1.0"} {

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
 )
 
@@ -49,8 +51,8 @@ func sample(t testing.TB, times int) ([]row.Column, *row.Batch) {
 	rows := row.NewBatch(columns)
 	for range times {
 		for i, d := range described {
-			must(t, rows.Columns[i].AppendParsed(&d.t, []byte(d.usual)))
-			must(t, rows.Columns[i].AppendParsed(&d.t, []byte(d.extreme)))
+			require.NoError(t, rows.Columns[i].AppendParsed(&d.t, []byte(d.usual)))
+			require.NoError(t, rows.Columns[i].AppendParsed(&d.t, []byte(d.extreme)))
 			rows.Columns[i].AppendNull()
 		}
 	}
@@ -123,12 +125,12 @@ func TestRefusalsNameTheCauseAndTheRemedy(t *testing.T) {
 func TestTypeAndInputs(t *testing.T) {
 	columns, _ := sample(t, 0)
 	e, err := Compile("PRICE * 0.1 + IF(i, 0, price)", columns, Options{})
-	must(t, err)
+	require.NoError(t, err)
 	if e.Type.Kind != row.Decimal || e.Type.Scale != 3 || !e.Type.HeldAsInt() || !slices.Equal(e.Inputs, []int{0, 3}) {
 		t.Errorf("got %+v from %v", e.Type, e.Inputs)
 	}
 	e, err = CompileCondition("i", columns, Options{})
-	must(t, err)
+	require.NoError(t, err)
 	if e.Type.Kind != row.Bit || e.Type.Length != 1 {
 		t.Errorf("a condition has the type %+v", e.Type)
 	}
@@ -140,7 +142,7 @@ func TestFailureHoldsNoValueAndDoesNotLast(t *testing.T) {
 	usual.AppendRange(rows, 0, 1)
 	for text, want := range map[string]error{"big + 1": errIntRange, "dbl * 10": errDoubleRange, "widest * 10": errDecimalRange} {
 		e, err := Compile(text, columns, Options{})
-		must(t, err)
+		require.NoError(t, err)
 		evaluator := e.NewEvaluator()
 		if _, err := evaluator.Evaluate(rows); !errors.Is(err, want) || err.Error() != want.Error() {
 			t.Errorf("%s: got %v, want %v", text, err, want)
@@ -169,9 +171,9 @@ func TestEvaluatorsShareAnExpression(t *testing.T) {
 	columns, rows := sample(t, 50)
 	for _, text := range typical {
 		e, err := Compile(text, columns, Options{})
-		must(t, err)
+		require.NoError(t, err)
 		want, err := e.NewEvaluator().Evaluate(rows)
-		must(t, err)
+		require.NoError(t, err)
 		var group sync.WaitGroup
 		for range 3 {
 			group.Go(func() {
@@ -190,13 +192,13 @@ func BenchmarkEvaluate(b *testing.B) {
 	for _, text := range typical {
 		b.Run(text, func(b *testing.B) {
 			e, err := Compile(text, columns, Options{})
-			must(b, err)
+			require.NoError(b, err)
 			evaluator := e.NewEvaluator()
 			b.ReportAllocs()
 			for b.Loop() {
 				_, err = evaluator.Evaluate(rows)
 			}
-			must(b, err)
+			require.NoError(b, err)
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows.Len()), "ns/row")
 		})
 	}

@@ -10,8 +10,10 @@ import (
 	"time"
 	_ "time/tzdata"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 const zoneName = "America/New_York"
@@ -125,10 +127,10 @@ type session struct {
 func newSession(t *testing.T, version string) *session {
 	server := mysqltest.Start(t, version)
 	conn, err := server.DB.Conn(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	zone, err := time.LoadLocation(zoneName)
-	must(t, err)
+	require.NoError(t, err)
 	s := &session{conn, zone, version != "5.7" && version != "mariadb"}
 	s.exec(t, "USE `"+server.NewDatabase(t)+"`; SET NAMES utf8mb4 COLLATE "+literalCollation+"; SET sql_mode = '', sql_log_bin = 0")
 	s.exec(t, `INSERT INTO mysql.time_zone VALUES (9999, 'N'); INSERT INTO mysql.time_zone_name VALUES ('Test', 9999);
@@ -142,17 +144,10 @@ func newSession(t *testing.T, version string) *session {
 	return s
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (s *session) exec(t *testing.T, script string) {
 	t.Helper()
 	_, err := s.conn.ExecContext(t.Context(), script)
-	must(t, err)
+	require.NoError(t, err)
 }
 
 // query gives each row's values as text, with nil for NULL.
@@ -212,7 +207,7 @@ func (s *session) copyTable(t *testing.T, name string) *table {
 	described, _, err := s.query(t.Context(), `SELECT column_name, data_type, column_type, collation_name, is_nullable,
 		IF(column_type LIKE '%,%' OR data_type = 'bit', numeric_precision, 0), COALESCE(numeric_scale, datetime_precision)
 		FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = '`+name+`' ORDER BY ordinal_position`)
-	must(t, err)
+	require.NoError(t, err)
 	copied := &table{session: s, name: name}
 	var selected []string
 	for _, d := range described {
@@ -231,7 +226,7 @@ func (s *session) copyTable(t *testing.T, name string) *table {
 	}
 	s.exec(t, "SET time_zone = '+00:00'")
 	values, _, err := s.query(t.Context(), "SELECT "+strings.Join(selected, ", ")+" FROM "+name+" ORDER BY id")
-	must(t, err)
+	require.NoError(t, err)
 	s.exec(t, "SET time_zone = 'Test'")
 	copied.rows = row.NewBatch(copied.columns)
 	for _, tuple := range values {
@@ -239,7 +234,7 @@ func (s *session) copyTable(t *testing.T, name string) *table {
 			if text == nil {
 				copied.rows.Columns[i].AppendNull()
 			} else {
-				must(t, copied.rows.Columns[i].AppendParsed(&copied.columns[i].Type, text))
+				require.NoError(t, copied.rows.Columns[i].AppendParsed(&copied.columns[i].Type, text))
 			}
 		}
 	}

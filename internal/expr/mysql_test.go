@@ -9,12 +9,14 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/seed"
 )
 
 var (
-	seed        = flag.Uint64("expr.seed", 1, "the seed of the random rows and expressions")
 	expressions = flag.Int("expr.count", 2000, "how many random expressions to try on each server")
 )
 
@@ -25,7 +27,7 @@ func TestAgainstMySQL(t *testing.T) {
 		}
 		t.Run(version, func(t *testing.T) {
 			s := newSession(t, version)
-			fixture := s.newFixture(t, *seed, 120)
+			fixture := s.newFixture(t, seed.Get(t), 120)
 			t.Run("listed", fixture.testListed)
 			t.Run("random", fixture.testRandom)
 			t.Run("characters", s.testCharacters)
@@ -35,7 +37,7 @@ func TestAgainstMySQL(t *testing.T) {
 
 func listedExpressions(t testing.TB) (lines []string) {
 	content, err := os.ReadFile("testdata/agreed.sql")
-	must(t, err)
+	require.NoError(t, err)
 	for line := range strings.Lines(string(content)) {
 		if !strings.HasPrefix(line, "--") {
 			lines = append(lines, strings.TrimSpace(line))
@@ -86,7 +88,7 @@ func (tb *table) testListed(t *testing.T) {
 func (tb *table) testRandom(t *testing.T) {
 	lazy := *tb
 	lazy.lazy = true
-	g := generator{Rand: rand.New(rand.NewPCG(*seed, 1)), columns: tb.comparableTexts()}
+	g := generator{Rand: rand.New(rand.NewPCG(seed.Get(t), 1)), columns: tb.comparableTexts()}
 	starts, accepted := []string{"bool", "bool", "int", "exact", "text", "date", "double"}, 0
 	for i := range *expressions {
 		start := starts[i%len(starts)]
@@ -127,7 +129,7 @@ func (s *session) testCharacters(t *testing.T) {
 			t.Fatalf("%s has only %d characters", name, tb.rows.Len())
 		}
 		for _, text := range []string{"CONCAT(a < b, a = b, a LIKE b, a < '')", "UPPER(a)", "LOWER(a)"} {
-			must(t, tb.check(t, text+" /* "+name+" */", false))
+			require.NoError(t, tb.check(t, text+" /* "+name+" */", false))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package fault marks the errors that a retry will not mend, so that commands can exit with the right code.
+// Package fault marks the errors that a retry will not fix, so that commands can exit with the right code.
 package fault
 
 import (
@@ -33,7 +33,7 @@ func With(code Code, err error) error {
 	return coded{err, code}
 }
 
-// Setupf is fmt.Errorf for a fault that only a person can mend. The message names the cause and the remedy.
+// Setupf is fmt.Errorf for a fault that only a person can fix. The message names the cause and the remedy.
 func Setupf(format string, args ...any) error { return With(Setup, fmt.Errorf(format, args...)) }
 
 // CodeOf is the exit code for err.

@@ -2,11 +2,12 @@ package gtid
 
 import (
 	"encoding/json"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
+
+	"daybook/test/helpers/seed"
 )
 
 const (
@@ -59,7 +60,7 @@ func TestIDs(t *testing.T) {
 }
 
 func TestAlgebraAgreesWithMaps(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seed.Rand(t)
 	var all []ID
 	for n := range uint64(12) {
 		all = append(all, MySQLID([16]byte{1}, "", n+1), MySQLID([16]byte{1}, "t", n+1), MySQLID([16]byte{2}, "", n+1))

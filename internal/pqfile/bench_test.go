@@ -4,8 +4,10 @@ import (
 	"io"
 	"testing"
 
-	"daybook/internal/pqfile/pqtest"
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
+	"daybook/test/helpers/pqtest"
 )
 
 func BenchmarkStateWrite(b *testing.B) {
@@ -18,7 +20,7 @@ func BenchmarkStateRead(b *testing.B) {
 	columns, batch := pqtest.Orders(100_000)
 	file, summary := writeState(b, columns, batch)
 	r, err := openState(file, summary.Checksum)
-	must(b, err)
+	require.NoError(b, err)
 	into := row.NewBatch(columns)
 	pqtest.Measure(b, batch, func() error {
 		for i := range r.Groups() * r.Columns() {

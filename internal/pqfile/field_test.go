@@ -1,17 +1,17 @@
 package pqfile
 
 import (
-	"math/rand/v2"
 	"testing"
 	"unicode/utf8"
 
 	"daybook/internal/row"
+	"daybook/test/helpers/seed"
 )
 
 func TestValidUTF8AgreesWithTheStandardLibrary(t *testing.T) {
 	whole := []string{"a", "é", "王", "😀", "\uFFFD", "0123456789abcdef0123456789abcdef"}
 	broken := []string{"\x80", "\xe7\x8e", "\x8b", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xff"}
-	random := rand.New(rand.NewPCG(1, 1))
+	random := seed.Rand(t)
 	verdicts := map[bool]int{}
 	for range 20000 {
 		var v row.Vector

@@ -3,16 +3,16 @@ package pqfile
 import (
 	"fmt"
 	"math/big"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
-	"daybook/internal/pqfile/pqtest"
 	"daybook/internal/row"
+	"daybook/test/helpers/pqtest"
+	"daybook/test/helpers/seed"
 )
 
 func TestOtherReadersReadTheState(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 0))
+	random := seed.Rand(t)
 	b := randomBatch(random, 20_000)
 	for range 8 {
 		b.AppendRange(randomBatch(random, 4001), 0, 4001)

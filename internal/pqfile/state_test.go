@@ -13,7 +13,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
+	"daybook/test/helpers/seed"
 )
 
 var testColumns = []row.Column{
@@ -51,13 +54,6 @@ func randomBatch(random *rand.Rand, rows int) *row.Batch {
 	return b
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // writeState ends a row group at each nil batch.
 func writeState(t testing.TB, columns []row.Column, batches ...*row.Batch) ([]byte, Summary) {
 	t.Helper()
@@ -65,13 +61,13 @@ func writeState(t testing.TB, columns []row.Column, batches ...*row.Batch) ([]by
 	w := NewStateWriter(&file, columns)
 	for _, b := range batches {
 		if b == nil {
-			must(t, w.Flush())
+			require.NoError(t, w.Flush())
 		} else {
-			must(t, w.Write(b))
+			require.NoError(t, w.Write(b))
 		}
 	}
 	summary, err := w.Close()
-	must(t, err)
+	require.NoError(t, err)
 	if summary.Bytes != int64(file.Len()) || w.Bytes() != summary.Bytes {
 		t.Fatalf("the file has %d bytes, its summary says %d and its writer %d", file.Len(), summary.Bytes, w.Bytes())
 	}
@@ -107,7 +103,7 @@ func sameRows(a, b *row.Batch) bool {
 }
 
 func TestStateRoundTrip(t *testing.T) {
-	for seed := range uint64(25) {
+	for _, seed := range seed.Series(t, 25) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		want := row.NewBatch(testColumns)
 		var batches []*row.Batch
@@ -133,7 +129,7 @@ func TestBigBatchIsSplitAndReadConcurrently(t *testing.T) {
 	}
 	file, summary := writeState(t, testColumns[:1], b)
 	r, err := openState(file, summary.Checksum)
-	must(t, err)
+	require.NoError(t, err)
 	if r.Groups() != 3 {
 		t.Fatalf("9 MB of values make %d row groups", r.Groups())
 	}
@@ -189,7 +185,7 @@ func TestRange(t *testing.T) {
 		}
 		file, summary := writeState(t, columns, b)
 		r, err := openState(file, summary.Checksum)
-		must(t, err)
+		require.NoError(t, err)
 		if got := fmt.Sprint(r.Range(0, 0)); got != c.want {
 			t.Errorf("%s %v: got %s, want %s", columns[0].Name, c.values, got, c.want)
 		}
@@ -238,7 +234,7 @@ func TestOutageIsNotDamage(t *testing.T) {
 func TestFailedWriteFailsTheFile(t *testing.T) {
 	full := errors.New("the disk is full")
 	w := NewStateWriter(failing{full}, testColumns)
-	must(t, w.Write(randomBatch(rand.New(rand.NewPCG(1, 0)), 5)))
+	require.NoError(t, w.Write(randomBatch(rand.New(rand.NewPCG(1, 0)), 5)))
 	flushErr := w.Flush()
 	if _, err := w.Close(); !errors.Is(flushErr, full) || !errors.Is(err, full) {
 		t.Fatalf("Flush gave %v and Close %v", flushErr, err)
@@ -262,7 +258,7 @@ func TestMisshapenBatchIsRefused(t *testing.T) {
 func TestOtherVersionIsRefused(t *testing.T) {
 	var file bytes.Buffer
 	summary, err := NewStateWriter(&file, testColumns).file.Close(nil)
-	must(t, err)
+	require.NoError(t, err)
 	if _, err := openState(file.Bytes(), summary.Checksum); err == nil || !strings.Contains(err.Error(), "format version") {
 		t.Fatal(err)
 	}
@@ -282,7 +278,7 @@ func TestIdleWritersHoldLittle(t *testing.T) {
 	writers := make([]*StateWriter, 200)
 	for i := range writers {
 		writers[i] = NewStateWriter(io.Discard, testColumns)
-		must(t, errors.Join(writers[i].Write(busy), writers[i].Flush(), writers[i].Write(quiet)))
+		require.NoError(t, errors.Join(writers[i].Write(busy), writers[i].Flush(), writers[i].Write(quiet)))
 	}
 	if each := (held() - before) / int64(len(writers)); each > 6<<10 {
 		t.Errorf("a writer with two rows waiting holds %d bytes", each)
@@ -295,9 +291,9 @@ func TestIdleWritersHoldLittle(t *testing.T) {
 func FuzzStateReader(f *testing.F) {
 	file, summary := smallState(f)
 	want, err := readState(file, summary.Checksum, testColumns)
-	must(f, err)
+	require.NoError(f, err)
 	r, err := openState(file, summary.Checksum)
-	must(f, err)
+	require.NoError(f, err)
 	f.Add(file)
 	for _, c := range r.chunks {
 		f.Add(file[c.offset:][:c.size])

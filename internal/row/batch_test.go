@@ -2,13 +2,14 @@ package row
 
 import (
 	"bytes"
-	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"daybook/test/helpers/seed"
 )
 
 func TestRetainKeepsJustItsRuns(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
+	random := seed.Rand(t)
 	for round := range 2000 {
 		got, want := Vector{IsInt: round%2 == 0}, Vector{IsInt: round%2 == 0}
 		var runs []Run

@@ -8,7 +8,7 @@ import (
 	"github.com/go-mysql-org/go-mysql/client"
 	"github.com/go-mysql-org/go-mysql/mysql"
 
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 func TestAgainstServer(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
 	"daybook/checkpoint"
@@ -18,8 +19,8 @@ import (
 	"daybook/internal/track"
 	"daybook/internal/upstream"
 	"daybook/router"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 // shop is a database with a keyed and a keyless table.
@@ -64,13 +65,13 @@ func (s *shop) options(t *testing.T, direct store.Store) service.Options {
 
 func open(t *testing.T, options service.Options) *service.Service {
 	s, err := service.Open(t.Context(), options)
-	must(t, err)
+	require.NoError(t, err)
 	return s
 }
 
 func disk(t *testing.T, root string) store.Store {
 	direct, err := store.Direct(store.Options{Root: root, Volatile: true})
-	must(t, err)
+	require.NoError(t, err)
 	return direct
 }
 
@@ -78,7 +79,7 @@ func disk(t *testing.T, root string) store.Store {
 func (s *shop) do(t *testing.T, root string, request checkpoint.Request) {
 	t.Helper()
 	_, err := open(t, s.options(t, disk(t, root))).Do(t.Context(), request)
-	must(t, err)
+	require.NoError(t, err)
 }
 
 func closing(day string) checkpoint.Request {
@@ -88,15 +89,8 @@ func closing(day string) checkpoint.Request {
 // expireLeases stands for the end of the process, which here lives on.
 func expireLeases(t *testing.T, root string) {
 	leases, err := filepath.Glob(filepath.Join(root, "_daybook/default/epochs/*/lease.json"))
-	must(t, err)
+	require.NoError(t, err)
 	for _, lease := range leases {
-		must(t, os.Remove(lease))
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+		require.NoError(t, os.Remove(lease))
 	}
 }

@@ -14,13 +14,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/checkpoint"
 	"daybook/internal/service"
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
+	"daybook/test/helpers/seed"
+	"daybook/test/helpers/storetest"
 )
 
 const day = "2020-06-14"
@@ -62,7 +65,7 @@ func afterReread(t *testing.T, s *shop) *scene {
 
 // TestEachStoreOperationFails takes a sample of the operations, or with DAYBOOK_TEST_EVERY_FAULT all.
 func TestEachStoreOperationFails(t *testing.T) {
-	server, stride := mysqltest.Start(t, mysqltest.Versions()[0]), 37
+	server, stride := mysqltest.Shared(t, mysqltest.Versions()[0]), 37
 	if os.Getenv("DAYBOOK_TEST_EVERY_FAULT") != "" {
 		stride = 1
 	}
@@ -74,7 +77,7 @@ func TestEachStoreOperationFails(t *testing.T) {
 			if operations < 30 {
 				t.Fatalf("only %d operations went through the store", operations)
 			}
-			for turn := 0; turn < 4*operations; turn += stride {
+			for turn := int(seed.Get(t)) % stride; turn < 4*operations; turn += stride {
 				number, crash, when := 1+turn/4, turn%2 == 0, []storetest.When{storetest.Before, storetest.After}[turn/2%2]
 				t.Run(fmt.Sprintf("%s %d crash=%t", when, number, crash), func(t *testing.T) {
 					t.Parallel()
@@ -95,7 +98,7 @@ func TestEachStoreOperationFails(t *testing.T) {
 // unnoticed. After a crash, what has been published is taken away as Hive would, and must not come again.
 func (c *scene) play(t *testing.T, crash bool, arrange func(*storetest.Faulty)) int {
 	root := t.TempDir()
-	must(t, os.CopyFS(root, os.DirFS(c.lake)))
+	require.NoError(t, os.CopyFS(root, os.DirFS(c.lake)))
 	faulty := storetest.Wrap(disk(t, root))
 	arrange(faulty)
 	options, taken := c.options(t, faulty), map[string]bool{}
@@ -103,7 +106,7 @@ func (c *scene) play(t *testing.T, crash bool, arrange func(*storetest.Faulty)) 
 		options.Store.Patience = time.Nanosecond
 	}
 	if _, err := open(t, options).Do(t.Context(), c.request); !crash {
-		must(t, err)
+		require.NoError(t, err)
 	} else {
 		expireLeases(t, root)
 		c.take(t, root, taken)
@@ -132,7 +135,7 @@ func (c *scene) take(t *testing.T, root string, taken map[string]bool) {
 			t.Fatalf("%s was published twice", output)
 		case there:
 			oracle.Same(t, output, want, oracle.Partition(t, folder))
-			must(t, os.RemoveAll(folder))
+			require.NoError(t, os.RemoveAll(folder))
 			taken[output] = true
 		case !taken[output] && daybooktest.Exists(t, receipt(root)):
 			t.Fatalf("the receipt is there before %s", output)
@@ -143,7 +146,7 @@ func (c *scene) take(t *testing.T, root string, taken map[string]bool) {
 // checkState shows that every checkpoint has its files, and that the newest gives the day again.
 func (c *scene) checkState(t *testing.T, root string) {
 	list, err := open(t, c.options(t, disk(t, root))).Checkpoints(t.Context(), true)
-	must(t, err)
+	require.NoError(t, err)
 	for _, saved := range list {
 		if saved.Damage != "" {
 			t.Errorf("checkpoint %d: %s", saved.ID, saved.Damage)
@@ -172,7 +175,7 @@ func (d *fullDisk) Put(ctx context.Context, name string, content *io.SectionRead
 }
 
 func TestAFullLakeIsReportedAndOutwaited(t *testing.T) {
-	c := laterDay(t, newShop(t, mysqltest.Start(t, mysqltest.Versions()[0])))
+	c := laterDay(t, newShop(t, mysqltest.Shared(t, mysqltest.Versions()[0])))
 	lake := &fullDisk{disk(t, c.lake), new(atomic.Bool)}
 	lake.full.Store(true)
 	s := open(t, c.options(t, lake))
@@ -186,19 +189,19 @@ func TestAFullLakeIsReportedAndOutwaited(t *testing.T) {
 	})
 	lake.full.Store(false)
 	syncing.Wait()
-	must(t, err)
+	require.NoError(t, err)
 	c.take(t, c.lake, map[string]bool{})
 	c.checkState(t, c.lake)
 }
 
 func TestATransactionThatScratchCannotTakeIsNotKeptInPart(t *testing.T) {
-	s, root := newShop(t, mysqltest.Start(t, mysqltest.Versions()[0])), t.TempDir()
+	s, root := newShop(t, mysqltest.Shared(t, mysqltest.Versions()[0])), t.TempDir()
 	s.do(t, root, closing("2020-06-13"))
 	s.exec(t, "BEGIN; INSERT INTO orders VALUES (4, 'new');"+strings.Repeat("INSERT INTO visits SELECT LEFT(MD5(RAND()), 9) FROM visits;", 13)+"COMMIT;")
 	options := s.options(t, disk(t, root))
 	options.Scratch = filepath.Join(options.Scratch, "gone")
 	stages, err := options.Stages(options.Zone)
-	must(t, err)
+	require.NoError(t, err)
 	stages.Follow.Tables.BufferBytes = 32 << 10
 	if _, err := open(t, options).Do(t.Context(), closing(day)); err == nil || !strings.Contains(err.Error(), "`scratch`") {
 		t.Fatalf("got %v, want a word of scratch", err)

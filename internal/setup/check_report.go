@@ -134,7 +134,7 @@ func report(out io.Writer, sections []*section) error {
 		switch {
 		case s.hasFault():
 		case s.summary == "":
-			line("skipped", s.name, "not checked until the faults above are mended")
+			line("skipped", s.name, "not checked until the faults above are fixed")
 		default:
 			line("ok", s.name, s.summary)
 		}
@@ -149,5 +149,5 @@ func report(out io.Writer, sections []*section) error {
 	if _, err := io.WriteString(out, text.String()); err != nil || faults == 0 {
 		return err
 	}
-	return fault.Setupf("%s, %s and %s; mend each fault, and check again", english.Plural(faults, "fault", ""), changes, warnings)
+	return fault.Setupf("%s, %s and %s; fix each fault, and check again", english.Plural(faults, "fault", ""), changes, warnings)
 }

@@ -24,7 +24,7 @@ var (
 	nonLetters = regexp.MustCompile(`\PL+`)
 )
 
-// isPassword reports whether a column is named like a password or its hash, and could hold one. In doubt it is true:
+// isPassword reports whether a column is named like a password or its hash, and could hold one. Where that is unclear, it is true:
 // a column that is left out can be put back, but one that has landed cannot be taken back.
 func isPassword(column *row.Column) bool {
 	name := snakeCase(column.Name)

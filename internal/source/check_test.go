@@ -5,16 +5,18 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/fault"
 	"daybook/internal/row"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // expectProblems takes how each problem starts, after "fatal: " or "warning: ".
 func (f fixture) expectProblems(t *testing.T, databases []string, want ...string) []Problem {
 	t.Helper()
 	problems, err := f.Check(t.Context(), databases)
-	must(t, err)
+	require.NoError(t, err)
 	if !slices.EqualFunc(problems, want, func(p Problem, start string) bool {
 		return strings.HasPrefix(map[bool]string{true: "fatal: ", false: "warning: "}[p.Fatal]+p.What, start)
 	}) {
@@ -23,8 +25,8 @@ func (f fixture) expectProblems(t *testing.T, databases []string, want ...string
 	return problems
 }
 
-// mend runs the statement that each remedy starts with.
-func (f fixture) mend(t *testing.T, problems []Problem) {
+// fix runs the statement that each remedy starts with.
+func (f fixture) fix(t *testing.T, problems []Problem) {
 	t.Helper()
 	for _, p := range problems {
 		statement, _, _ := strings.Cut(p.Remedy, ";")
@@ -53,7 +55,7 @@ func (f fixture) testGrants(t *testing.T) {
 		t.Errorf("describing a table with a hidden column: %v", err)
 	}
 
-	f.mend(t, problems)
+	f.fix(t, problems)
 	as("bare").expectProblems(t, []string{db})
 
 	if f.mysql.Version != "5.7" {
@@ -71,7 +73,7 @@ func (f fixture) testWrongSettings(t *testing.T) {
 	if f.Info.MariaDB {
 		want = slices.Delete(want, 2, 3)
 	}
-	f.mend(t, f.expectProblems(t, []string{"Hidden"}, want...)[:2])
+	f.fix(t, f.expectProblems(t, []string{"Hidden"}, want...)[:2])
 	f.expectProblems(t, []string{"hidden"}, want[2:]...)
 	if !f.Info.MariaDB {
 		f.mysql.Exec(t, "", "SET GLOBAL gtid_mode = OFF_PERMISSIVE")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
 	"daybook/internal/row"
@@ -17,7 +18,7 @@ import (
 func (f fixture) describe(t *testing.T, database, table string) *row.Table {
 	t.Helper()
 	described, err := f.Describe(t.Context(), row.TableName{Database: database, Table: table})
-	must(t, err)
+	require.NoError(t, err)
 	return described
 }
 
@@ -32,7 +33,7 @@ func (f fixture) testCatalogue(t *testing.T) {
 	f.mysql.Exec(t, "", `CREATE DATABASE Listed COLLATE utf8_bin; USE Listed; CREATE TABLE t (a INT); CREATE TABLE T (b INT, KEY (b));
 		CREATE VIEW v AS SELECT 1; CREATE TABLE gone (a INT); CREATE VIEW broken AS SELECT a FROM gone; DROP TABLE gone`)
 	tables, err := f.Tables(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	var names []string
 	for _, table := range tables {
 		if !strings.HasPrefix(table.Name.Database, "db") {
@@ -47,9 +48,9 @@ func (f fixture) testCatalogue(t *testing.T) {
 		same(t, f.describe(t, absent[0], absent[1]), nil)
 	}
 	databases, err := f.DatabaseCollations(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	collations, err := f.Collations(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	same(t, []string{databases["Listed"], collations.ByID[33], collations.ByID[63], collations.Default["gbk"], collations.Default["utf8mb3"]},
 		[]string{"utf8mb3_bin", "utf8mb3_general_ci", "binary", "gbk_chinese_ci", "utf8mb3_general_ci"})
 }
@@ -128,7 +129,7 @@ func (f fixture) testLabels(t *testing.T) {
 	// MySQL 5.7 cuts its catalogue's text off at such a label.
 	raw, err := f.Describe(t.Context(), row.TableName{Database: db, Table: "raw"})
 	if f.mysql.Version != "5.7" || !errors.Is(err, ErrUnsupported) {
-		must(t, err)
+		require.NoError(t, err)
 		same(t, raw.Columns[0].Type.Labels, []string{"a", "\xff\x80"})
 	}
 }
@@ -192,7 +193,7 @@ func (f fixture) testConcurrentDDL(t *testing.T) {
 			t.Errorf("torn: %+v", table)
 		}
 	}
-	must(t, ddl.Wait())
+	require.NoError(t, ddl.Wait())
 }
 
 func FuzzCatalogueText(f *testing.F) {

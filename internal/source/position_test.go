@@ -7,9 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/gtid"
 	"daybook/internal/row"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 func (f fixture) testPositions(t *testing.T) {
@@ -21,11 +23,11 @@ func (f fixture) testPositions(t *testing.T) {
 		future = "aaaaaaaa-0000-0000-0000-000000000001:tag:1"
 	}
 	p, err := f.Visible(t.Context())
-	must(t, err)
-	must(t, f.AwaitVisible(t.Context(), p, table))
+	require.NoError(t, err)
+	require.NoError(t, f.AwaitVisible(t.Context(), p, table))
 
 	id, err := gtid.ParseID(future)
-	must(t, err)
+	require.NoError(t, err)
 	p.Set.Add(id)
 	p.Coordinate = gtid.Coordinate{}
 	impatient, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
@@ -36,13 +38,13 @@ func (f fixture) testPositions(t *testing.T) {
 	awaited := make(chan error)
 	go func() { awaited <- f.AwaitVisible(t.Context(), p, table) }()
 	f.mysql.Exec(t, table.Database, strings.ReplaceAll(write, "%s", future))
-	must(t, <-awaited)
+	require.NoError(t, <-awaited)
 
 	before := time.Now()
 	head, err := f.Head(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	visible, err := f.Visible(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	want := strings.ReplaceAll(f.text(t, executed), "\n", "")
 	if head.Position.Set.String() != want || visible.Set.String() != want || head.Position.Server != f.Info.Identity {
 		t.Errorf("head %v, visible %v, want %s", head.Position, visible, want)
@@ -60,15 +62,15 @@ func (f fixture) testLock(t *testing.T) {
 	table := row.TableName{Database: f.mysql.NewDatabase(t), Table: "t"}
 	f.mysql.Exec(t, table.Database, "CREATE TABLE t (n INT PRIMARY KEY)")
 	p, err := f.Visible(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	if p.File == "" || p.Set.IsEmpty() == f.Info.GTIDs {
 		t.Fatalf("visible: %+v", p)
 	}
-	must(t, f.AwaitVisible(t.Context(), p, row.TableName{Database: table.Database, Table: "absent"}))
+	require.NoError(t, f.AwaitVisible(t.Context(), p, row.TableName{Database: table.Database, Table: "absent"}))
 	writer, err := f.mysql.DB.Begin()
-	must(t, err)
+	require.NoError(t, err)
 	_, err = writer.Exec("INSERT INTO " + table.String() + " VALUES (1)")
-	must(t, err)
+	require.NoError(t, err)
 	locked := make(chan error, 1)
 	go func() {
 		if f.Info.GTIDs {
@@ -84,8 +86,8 @@ func (f fixture) testLock(t *testing.T) {
 	if len(locked) > 0 {
 		t.Fatalf("the lock passed an open transaction: %v", <-locked)
 	}
-	must(t, writer.Commit())
-	must(t, <-locked)
+	require.NoError(t, writer.Commit())
+	require.NoError(t, <-locked)
 	f.mysql.Exec(t, table.Database, "SET lock_wait_timeout = 5; DROP TABLE t")
 }
 
@@ -98,7 +100,7 @@ func (f fixture) testReplica(t *testing.T) {
 	replica := fixture{m, open(t, m, mysqltest.User)}
 	lagging := func() bool {
 		head, err := replica.Head(t.Context())
-		must(t, err)
+		require.NoError(t, err)
 		return head.Lagging()
 	}
 	if f.Info.MariaDB {
@@ -106,7 +108,7 @@ func (f fixture) testReplica(t *testing.T) {
 		if !lagging() {
 			t.Error("an unknown lag counts as none")
 		}
-		replica.mend(t, problems[:1])
+		replica.fix(t, problems[:1])
 		replica.Server = open(t, m, mysqltest.User)
 	}
 	replica.expectProblems(t, nil, "fatal: log_")

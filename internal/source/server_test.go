@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/fault"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 type fixture struct {
@@ -29,21 +31,14 @@ func options(m *mysqltest.Server, user string) Options {
 func open(t *testing.T, m *mysqltest.Server, user string) *Server {
 	t.Helper()
 	s, err := Open(t.Context(), options(m, user))
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(s.Close)
 	return s
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (f fixture) text(t *testing.T, query string) (value string) {
 	t.Helper()
-	must(t, f.mysql.DB.QueryRow(query).Scan(&value))
+	require.NoError(t, f.mysql.DB.QueryRow(query).Scan(&value))
 	return value
 }
 
@@ -126,14 +121,14 @@ func (f fixture) testConnections(t *testing.T) {
 	}
 
 	id, err := ask(t.Context(), f.Server, func(c *Conn) (uint32, error) { return c.GetConnectionID(), nil })
-	must(t, err)
+	require.NoError(t, err)
 	f.mysql.Exec(t, "", fmt.Sprint("KILL ", id))
 	if _, err := f.Head(t.Context()); err != nil {
 		t.Errorf("after the idle connection was killed: %v", err)
 	}
 
 	silent, err := f.Dial(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	silent.SetTimeout(10 * time.Millisecond)
 	if err := silent.Exec("DO SLEEP(20)"); !Transient(err) {
 		t.Errorf("a silent server: %v", err)
@@ -156,7 +151,7 @@ func (f fixture) testOutage(t *testing.T) {
 	}
 	f.mysql.Resume(t)
 	_, err := f.Head(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 }
 
 func (f fixture) testSettings(t *testing.T) {
@@ -174,6 +169,6 @@ func (f fixture) testSettings(t *testing.T) {
 	if got, err := f.Retention(t.Context()); got != 48*time.Hour || err != nil {
 		t.Errorf("retention: %v, %v", got, err)
 	}
-	f.mend(t, f.expectProblems(t, nil, "warning: the binlog is kept for only 48h"))
+	f.fix(t, f.expectProblems(t, nil, "warning: the binlog is kept for only 48h"))
 	f.expectProblems(t, nil)
 }

@@ -15,15 +15,16 @@ import (
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
+	"github.com/stretchr/testify/require"
 
 	"daybook/internal/fault"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // newAuthority makes a CA, and the flags that give a server its certificate for 127.0.0.1.
 func newAuthority(t *testing.T) (*x509.CertPool, []string) {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	must(t, err)
+	require.NoError(t, err)
 	from, until := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
 	ca := &x509.Certificate{Subject: pkix.Name{CommonName: "test CA"}, NotBefore: from, NotAfter: until,
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
@@ -32,13 +33,13 @@ func newAuthority(t *testing.T) (*x509.CertPool, []string) {
 	var flags []string
 	write := func(flag, kind string, der []byte) []byte {
 		path, text := filepath.Join(t.TempDir(), flag+".pem"), pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
-		must(t, os.WriteFile(path, text, 0o600))
+		require.NoError(t, os.WriteFile(path, text, 0o600))
 		flags = append(flags, "--"+flag+"="+path)
 		return text
 	}
 	sign := func(c *x509.Certificate) []byte {
 		der, err := x509.CreateCertificate(rand.Reader, c, ca, &key.PublicKey, key)
-		must(t, err)
+		require.NoError(t, err)
 		return der
 	}
 	roots := x509.NewCertPool()
@@ -82,15 +83,15 @@ func (f fixture) testTLS(t *testing.T, roots *x509.CertPool) {
 func streamsEncrypted(t *testing.T, o Options) {
 	t.Helper()
 	s, err := Open(t.Context(), o)
-	must(t, err)
+	require.NoError(t, err)
 	defer s.Close()
 	if !s.Info.Encrypted {
 		t.Error("the server's Info does not say that it is encrypted")
 	}
 	c, err := s.Dial(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	received := 0
-	must(t, c.Stream("SELECT REPEAT('x', 1000000)", func([]mysql.Field) error { return nil }, func(packet []byte) error {
+	require.NoError(t, c.Stream("SELECT REPEAT('x', 1000000)", func([]mysql.Field) error { return nil }, func(packet []byte) error {
 		received += len(packet)
 		return nil
 	}))
@@ -106,7 +107,7 @@ func (f fixture) testNoTLS(t *testing.T) {
 	o := options(f.mysql, mysqltest.User)
 	o.PreferTLS = true
 	s, err := Open(t.Context(), o)
-	must(t, err)
+	require.NoError(t, err)
 	defer s.Close()
 	if _, err := s.Head(t.Context()); err != nil || s.Info.Encrypted {
 		t.Errorf("encrypted: %t, %v", s.Info.Encrypted, err)

@@ -12,23 +12,25 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/calendar"
 	"daybook/internal/fault"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // zoneFile copies one of the toolchain's zone files, so that a server can be in that zone on any host.
 func zoneFile(t *testing.T, name string) string {
 	t.Helper()
 	root, err := exec.Command("go", "env", "GOROOT").Output()
-	must(t, err)
+	require.NoError(t, err)
 	archive, err := zip.OpenReader(filepath.Join(strings.TrimSpace(string(root)), "lib", "time", "zoneinfo.zip"))
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = archive.Close() }()
 	content, err := fs.ReadFile(archive, name)
-	must(t, err)
+	require.NoError(t, err)
 	file := filepath.Join(t.TempDir(), "zone")
-	must(t, os.WriteFile(file, content, 0o600))
+	require.NoError(t, os.WriteFile(file, content, 0o600))
 	return file
 }
 
@@ -40,17 +42,17 @@ func (f fixture) expectZone(t *testing.T, want string) {
 		t.Fatalf("the zone is %q (%v), want %q", name, err, want)
 	}
 	zone, err := calendar.LoadZone(name)
-	must(t, err)
+	require.NoError(t, err)
 	session, err := f.Dial(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = session.Close() }()
-	must(t, session.Exec("SET time_zone = DEFAULT"))
+	require.NoError(t, session.Exec("SET time_zone = DEFAULT"))
 	var seconds []string
 	for second := int64(100_000); second < calendar.LastTimestamp; second += 3_000_017 {
 		seconds = append(seconds, fmt.Sprint(second))
 	}
 	shown, err := session.pairs("SELECT n, FROM_UNIXTIME(n) FROM " + tableOf(seconds) + " AS seconds")
-	must(t, err)
+	require.NoError(t, err)
 	for _, second := range seconds {
 		if got := time.Unix(number(second), 0).In(zone).Format(time.DateTime); got != shown[second] {
 			t.Fatalf("%s gives %s where the server shows %s", name, got, shown[second])
@@ -62,7 +64,7 @@ func (f fixture) expectZone(t *testing.T, want string) {
 func (f fixture) loadZone(t *testing.T, name, like string, endYear int) {
 	t.Helper()
 	zone, err := time.LoadLocation(like)
-	must(t, err)
+	require.NoError(t, err)
 	script := fmt.Sprintf(`INSERT INTO time_zone (Use_leap_seconds) VALUES ('N'); SET @zone = LAST_INSERT_ID();
 		INSERT INTO time_zone_name VALUES ('%s', @zone);`, name)
 	var offsets []int

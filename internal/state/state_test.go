@@ -10,6 +10,7 @@ import (
 
 	"daybook/internal/manifest"
 	"daybook/internal/row"
+	"daybook/test/helpers/seed"
 )
 
 var (
@@ -137,7 +138,7 @@ func (tb *table) stateAt(seq int64) Rows {
 
 // eachSetting runs a test with merges that fit in memory, and with merges that spill.
 func eachSetting(t *testing.T, keys [][]int, test func(*table)) {
-	for seed := range uint64(2) {
+	for _, seed := range seed.Series(t, 2) {
 		for _, key := range keys {
 			for _, mergeBytes := range []int{1 << 20, 300} {
 				t.Run(fmt.Sprint(seed, key, mergeBytes), func(t *testing.T) { test(newTable(t, seed, key, mergeBytes)) })

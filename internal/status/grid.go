@@ -43,7 +43,7 @@ func (m *Monitor) grid(v *view) grid {
 				name = qualified
 			}
 			// Of merged shards, the worst shows.
-			moods := []string{"", pending, doubt, bad}
+			moods := []string{"", pending, warning, bad}
 			if c := openCell(table); slices.Index(moods, c.Mood) > slices.Index(moods, open[name].Mood) {
 				names[name], open[name] = true, c
 			}
@@ -68,7 +68,7 @@ func openCell(table Table) cell {
 	case TableStopped:
 		return cell{bad, "stopped", table.Reason}
 	case TableRereading:
-		return cell{doubt, "rereading", table.Reason}
+		return cell{warning, "rereading", table.Reason}
 	case TableReading:
 		return cell{pending, "reading", table.describe()}
 	}
@@ -86,7 +86,7 @@ func closedCell(receipt *manifest.Receipt, name string) cell {
 	note := fmt.Sprintf("%s: %s, %s; late rows: %d; altered values: %d", partition.Path, countRows(partition.Rows),
 		humanize.IBytes(uint64(partition.Bytes)), partition.LateRows, partition.AlteredValues)
 	if !partition.Exact {
-		return cell{doubt, "≈ " + humanize.Comma(partition.Rows), "inexact: " + partition.Reason + "\n" + note}
+		return cell{warning, "≈ " + humanize.Comma(partition.Rows), "inexact: " + partition.Reason + "\n" + note}
 	}
 	return cell{good, humanize.Comma(partition.Rows), note}
 }

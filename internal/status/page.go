@@ -46,7 +46,7 @@ func pieces(message string) []piece {
 const (
 	good    = "good"
 	pending = "pending"
-	doubt   = "doubt"
+	warning = "warning"
 	bad     = "bad"
 )
 
@@ -130,7 +130,7 @@ func (m *Monitor) judge(subject string, receipt *manifest.Receipt) verdict {
 	case len(receipt.Missing) > 0:
 		return verdict{bad, subject + " lacks " + english.Plural(len(receipt.Missing), "table", ""), detail}
 	case faults > 0:
-		return verdict{doubt, subject + " has " + english.Plural(faults, "inexact table", ""), detail}
+		return verdict{warning, subject + " has " + english.Plural(faults, "inexact table", ""), detail}
 	}
 	return verdict{good, subject + " is ready", detail}
 }

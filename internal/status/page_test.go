@@ -43,8 +43,8 @@ func TestVerdictOnYesterday(t *testing.T) {
 }
 
 func TestThePageKeepsTheBackticksOfSQL(t *testing.T) {
-	got := pieces("GRANT SELECT ON `my shop`.* TO x; then `daybook reread 'a b'` mends it")
-	want := []piece{{Text: "GRANT SELECT ON `my shop`.* TO x; then "}, {Text: "daybook reread 'a b'", IsCommand: true}, {Text: " mends it"}}
+	got := pieces("GRANT SELECT ON `my shop`.* TO x; then `daybook reread 'a b'` fixes it")
+	want := []piece{{Text: "GRANT SELECT ON `my shop`.* TO x; then "}, {Text: "daybook reread 'a b'", IsCommand: true}, {Text: " fixes it"}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}

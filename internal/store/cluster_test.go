@@ -13,10 +13,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/fault"
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
-	"daybook/test/hdfstest"
+	"daybook/test/helpers/hdfstest"
+	"daybook/test/helpers/storetest"
+	"daybook/test/helpers/tools"
 )
 
 // watch records what a store reports of outages.
@@ -46,8 +49,8 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// through runs work until it meets an outage that mentions cause, calls mend, and expects work to finish.
-func (w *watch) through(t *testing.T, cause string, work func() error, mend func()) {
+// through runs work until it meets an outage that mentions cause, calls fix, and expects work to finish.
+func (w *watch) through(t *testing.T, cause string, work func() error, fix func()) {
 	t.Helper()
 	done := make(chan error, 1)
 	go func() { done <- work() }()
@@ -58,8 +61,8 @@ func (w *watch) through(t *testing.T, cause string, work func() error, mend func
 		err := w.outage()
 		return err != nil && strings.Contains(err.Error(), cause)
 	})
-	mend()
-	must(t, <-done)
+	fix()
+	require.NoError(t, <-done)
 	if err := w.outage(); err != nil {
 		t.Errorf("the outage is still reported: %v", err)
 	}
@@ -81,7 +84,7 @@ func newSite(t *testing.T, cluster *hdfstest.Cluster, options store.Options) *si
 	}
 	options.Root, options.OnOutage = options.Root+s.path, s.report
 	s.Store = storetest.Open(t, options)
-	must(t, s.MkdirAll(t.Context(), "."))
+	require.NoError(t, s.MkdirAll(t.Context(), "."))
 	return s
 }
 
@@ -137,8 +140,8 @@ func TestOneNameNode(t *testing.T) {
 	t.Run("users and modes", func(t *testing.T) {
 		t.Setenv("HADOOP_USER_NAME", "alice")
 		s := newSite(t, cluster, store.Options{FileMode: 0o660, DirMode: 0o770})
-		must(t, s.MkdirAll(t.Context(), "a/b/c"))
-		must(t, s.Put(t.Context(), "a/file", text("x")))
+		require.NoError(t, s.MkdirAll(t.Context(), "a/b/c"))
+		require.NoError(t, s.Put(t.Context(), "a/file", text("x")))
 		for name, want := range map[string]string{"/a": "rwxrwx--- alice", "/a/b": "rwxrwx--- alice", "/a/file": "rw-rw---- alice"} {
 			if got := cluster.Describe(t, s.path+name); got != want {
 				t.Errorf("%s is %q, want %q", name, got, want)
@@ -152,17 +155,17 @@ func TestOneNameNode(t *testing.T) {
 
 	t.Run("small reads share connections", func(t *testing.T) {
 		s := newSite(t, cluster, store.Options{})
-		must(t, s.put(t, "file")())
+		require.NoError(t, s.put(t, "file")())
 		before := cluster.DataNodeReads(t)
 		file, err := s.Open(t.Context(), "file")
-		must(t, err)
+		require.NoError(t, err)
 		for offset := 200 + (file.Size()-300)%1000; offset < file.Size(); offset += 1000 {
 			for _, back := range []int64{0, 200} {
 				_, err := file.ReadAt(make([]byte, 100), offset-back)
-				must(t, err)
+				require.NoError(t, err)
 			}
 		}
-		must(t, file.Close())
+		require.NoError(t, file.Close())
 		const blocks = 3
 		eventually(t, "the reads to be counted", func() bool { return cluster.DataNodeReads(t) >= before+blocks })
 		if got := cluster.DataNodeReads(t) - before; got != blocks {
@@ -172,18 +175,18 @@ func TestOneNameNode(t *testing.T) {
 
 	t.Run("jumps between blocks", func(t *testing.T) {
 		s := newSite(t, cluster, store.Options{})
-		must(t, s.put(t, "file")())
+		require.NoError(t, s.put(t, "file")())
 		const quarter = 1 << 18 // of a block
 		for _, jump := range [][2]int64{{4 * quarter, quarter}, {4 * quarter, quarter + 100}, {8 * quarter, 5 * quarter}, {0, quarter + 100}, {3 * quarter, 4*quarter + 100}} {
 			file, err := s.Open(t.Context(), "file")
-			must(t, err)
+			require.NoError(t, err)
 			for _, offset := range jump {
 				got := make([]byte, quarter)
 				if _, err := file.ReadAt(got, offset); err != nil || !bytes.Equal(got, several[offset:offset+quarter]) {
 					t.Errorf("reading at %v: wrong bytes, or %v", jump, err)
 				}
 			}
-			must(t, file.Close())
+			require.NoError(t, file.Close())
 		}
 	})
 
@@ -193,14 +196,14 @@ func TestOneNameNode(t *testing.T) {
 		methods := []string{"getFileInfo", "mkdirs", "addBlock", "fsync", "updateBlockForPipeline", "complete", "rename2", "delete", "getListing", "getBlockLocations"}
 		for i, method := range methods {
 			proxy.LoseReply(method)
-			must(t, s.Mkdir(t.Context(), "dir"))
-			must(t, s.put(t, "dir/new")())
-			must(t, s.Rename(t.Context(), "dir/new", "file"))
-			must(t, s.Rename(t.Context(), "dir", "empty"))
+			require.NoError(t, s.Mkdir(t.Context(), "dir"))
+			require.NoError(t, s.put(t, "dir/new")())
+			require.NoError(t, s.Rename(t.Context(), "dir/new", "file"))
+			require.NoError(t, s.Rename(t.Context(), "dir", "empty"))
 			if tree := storetest.Tree(t, s, "empty"); len(tree) > 0 {
 				t.Errorf("%s: %d files were left behind", method, len(tree))
 			}
-			must(t, s.RemoveAll(t.Context(), "empty"))
+			require.NoError(t, s.RemoveAll(t.Context(), "empty"))
 			s.wantOnly(t, "file")
 			if proxy.Lost() != i+1 {
 				t.Fatalf("no reply to %s was lost", method)
@@ -226,11 +229,11 @@ func TestOneNameNode(t *testing.T) {
 
 	t.Run("corrupt replicas", func(t *testing.T) {
 		s := newSite(t, cluster, store.Options{})
-		must(t, s.put(t, "file")())
+		require.NoError(t, s.put(t, "file")())
 		cluster.Corrupt(t, s.path+"/file")
 		_, err := store.ReadFile(t.Context(), s, "file")
 		wantError(t, "read", err, store.ErrCorrupt)
-		must(t, s.RemoveAll(t.Context(), "file"))
+		require.NoError(t, s.RemoveAll(t.Context(), "file"))
 	})
 
 	t.Run("frozen", func(t *testing.T) {
@@ -256,14 +259,14 @@ func TestOneNameNode(t *testing.T) {
 			time.AfterFunc(50*time.Millisecond, cancel)
 		})), context.Canceled)
 		cluster.Thaw()
-		must(t, s.RemoveAll(t.Context(), "file"))
+		require.NoError(t, s.RemoveAll(t.Context(), "file"))
 	})
 
 	t.Run("NameNode restarts during a write", func(t *testing.T) {
 		s := newSite(t, cluster, store.Options{})
-		must(t, s.put(t, "old")())
+		require.NoError(t, s.put(t, "old")())
 		file, err := s.Open(t.Context(), "old")
-		must(t, err)
+		require.NoError(t, err)
 		defer func() { _ = file.Close() }()
 		s.through(t, "refused", func() error {
 			return s.Put(t.Context(), "new", interruptedBy(func() { cluster.StopNameNode(t) }))
@@ -276,7 +279,7 @@ func TestOneNameNode(t *testing.T) {
 
 	t.Run("DataNodes die", func(t *testing.T) {
 		s := newSite(t, cluster, store.Options{})
-		must(t, s.put(t, "old")())
+		require.NoError(t, s.put(t, "old")())
 		cluster.AwaitReplicas(t, s.path+"/old")
 		// The write goes on once the NameNode has noticed; the node does not come back for it.
 		s.through(t, "", func() error {
@@ -292,17 +295,18 @@ func TestOneNameNode(t *testing.T) {
 }
 
 func TestFailover(t *testing.T) {
+	tools.Slow(t)
 	cluster := hdfstest.Start(t, hdfstest.Options{HA: true})
 	t.Setenv("HADOOP_CONF_DIR", cluster.ConfDir)
 	s := newSite(t, cluster, store.Options{})
-	must(t, s.put(t, "first")())
-	must(t, s.Put(t.Context(), "second", interruptedBy(func() { cluster.FailOver(t) })))
+	require.NoError(t, s.put(t, "first")())
+	require.NoError(t, s.Put(t.Context(), "second", interruptedBy(func() { cluster.FailOver(t) })))
 	cluster.StopNameNode(t)
 	s.through(t, "no available namenodes", s.put(t, "third"), func() { cluster.FailOver(t) })
 	s.wantOnly(t, "first", "second", "third")
 
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = silent.Close() }()
 	for what, root := range map[string]string{
 		"the default file system":      "hdfs://",
@@ -315,6 +319,7 @@ func TestFailover(t *testing.T) {
 }
 
 func TestKerberos(t *testing.T) {
+	tools.Slow(t)
 	kdc := hdfstest.StartKDC(t)
 	cluster := hdfstest.Start(t, hdfstest.Options{KDC: kdc})
 	t.Setenv("HADOOP_CONF_DIR", cluster.ConfDir)
@@ -326,10 +331,10 @@ func TestKerberos(t *testing.T) {
 	}
 
 	// The NameNode checks a ticket only when a client connects, so it is restarted once the first has expired.
-	must(t, s.put(t, "first")())
+	require.NoError(t, s.put(t, "first")())
 	eventually(t, "the ticket to be renewed", func() bool { return kdc.Logins("daybook") >= 4 })
 	cluster.RestartNameNode(t)
-	must(t, s.put(t, "renewed")())
+	require.NoError(t, s.put(t, "renewed")())
 
 	kdc.Stop()
 	fresh := &site{cluster: cluster, path: s.path}
@@ -351,7 +356,7 @@ func TestKerberos(t *testing.T) {
 	wantSetup(t, try(store.Kerberos{Keytab: login.Keytab, Config: kdc.Config, ServicePrincipal: "other/_HOST"}), "dfs.namenode.kerberos.principal")
 	changed := kdc.ChangeKeys(t, "daybook")
 	wantSetup(t, try(login), "export the keytab again")
-	must(t, try(store.Kerberos{Keytab: changed, Config: kdc.Config}))
+	require.NoError(t, try(store.Kerberos{Keytab: changed, Config: kdc.Config}))
 	t.Setenv("HADOOP_CONF_DIR", t.TempDir())
 	wantSetup(t, try(store.Kerberos{}), "lake.kerberos.keytab")
 	unsecured := store.Options{Root: storetest.HDFSRoot(t), Kerberos: store.Kerberos{Keytab: changed, Config: kdc.Config, ServicePrincipal: "hdfs/_HOST"}}

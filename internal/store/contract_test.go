@@ -15,17 +15,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/fault"
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/seed"
+	"daybook/test/helpers/storetest"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func wantError(t testing.TB, what string, err, want error) {
 	t.Helper()
@@ -59,13 +55,13 @@ func TestPutAndList(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		ctx := t.Context()
 		const odd = "dt=2020-06-14 %3A 订单 #?*"
-		must(t, s.MkdirAll(ctx, "a/"+odd))
-		must(t, s.MkdirAll(ctx, "a/"+odd))
-		must(t, s.Mkdir(ctx, "a"))
-		must(t, s.Put(ctx, "a/z", text("last")))
-		must(t, s.Put(ctx, "a/_SUCCESS", text("")))
+		require.NoError(t, s.MkdirAll(ctx, "a/"+odd))
+		require.NoError(t, s.MkdirAll(ctx, "a/"+odd))
+		require.NoError(t, s.Mkdir(ctx, "a"))
+		require.NoError(t, s.Put(ctx, "a/z", text("last")))
+		require.NoError(t, s.Put(ctx, "a/_SUCCESS", text("")))
 		entries, err := s.List(ctx, "a")
-		must(t, err)
+		require.NoError(t, err)
 		var got []string
 		for _, entry := range entries {
 			got = append(got, fmt.Sprint(entry.Name, "|", entry.IsDir, "|", entry.Size))
@@ -87,10 +83,10 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		ctx := t.Context()
 		for _, dir := range []string{"dir", "other"} {
-			must(t, s.Mkdir(ctx, dir))
-			must(t, s.Put(ctx, dir+"/file", text(dir)))
+			require.NoError(t, s.Mkdir(ctx, dir))
+			require.NoError(t, s.Put(ctx, dir+"/file", text(dir)))
 		}
-		must(t, s.Put(ctx, "file", text("kept")))
+		require.NoError(t, s.Put(ctx, "file", text("kept")))
 		before := storetest.Tree(t, s, ".")
 		open := func(name string) error { _, err := s.Open(ctx, name); return err }
 		list := func(name string) error { _, err := s.List(ctx, name); return err }
@@ -138,15 +134,15 @@ func TestRefusalsChangeNothing(t *testing.T) {
 func TestRenameAndRemove(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		ctx := t.Context()
-		must(t, s.MkdirAll(ctx, "a/b"))
-		must(t, s.Mkdir(ctx, "empty"))
-		must(t, s.Put(ctx, "a/b/file", text("old")))
-		must(t, s.Put(ctx, "new", text("newer")))
-		must(t, s.Rename(ctx, "new", "a/b/file"))
-		must(t, s.Rename(ctx, "a", "empty"))
+		require.NoError(t, s.MkdirAll(ctx, "a/b"))
+		require.NoError(t, s.Mkdir(ctx, "empty"))
+		require.NoError(t, s.Put(ctx, "a/b/file", text("old")))
+		require.NoError(t, s.Put(ctx, "new", text("newer")))
+		require.NoError(t, s.Rename(ctx, "new", "a/b/file"))
+		require.NoError(t, s.Rename(ctx, "a", "empty"))
 		wantTree(t, s, map[string]string{"empty/b/file": "newer"})
-		must(t, s.RemoveAll(ctx, "empty/b"))
-		must(t, s.RemoveAll(ctx, "empty/b/file"))
+		require.NoError(t, s.RemoveAll(ctx, "empty/b"))
+		require.NoError(t, s.RemoveAll(ctx, "empty/b/file"))
 		wantTree(t, s, map[string]string{"empty/": ""})
 	})
 }
@@ -174,11 +170,11 @@ func TestOnePutWins(t *testing.T) {
 func TestConcurrentReadsMatchTheContent(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		content := noise(3<<20 + 17)
-		must(t, s.Put(t.Context(), "file", store.Bytes(content)))
+		require.NoError(t, s.Put(t.Context(), "file", store.Bytes(content)))
 		file, err := s.Open(t.Context(), "file")
-		must(t, err)
+		require.NoError(t, err)
 		var group sync.WaitGroup
-		for seed := range uint64(4) {
+		for _, seed := range seed.Series(t, 4) {
 			group.Go(func() {
 				random := rand.New(rand.NewPCG(seed, 0))
 				for range 40 {
@@ -193,7 +189,7 @@ func TestConcurrentReadsMatchTheContent(t *testing.T) {
 			})
 		}
 		group.Wait()
-		must(t, file.Close())
+		require.NoError(t, file.Close())
 		_, err = file.ReadAt(make([]byte, 1), 0)
 		wantError(t, "read after close", err, fs.ErrClosed)
 	})
@@ -201,12 +197,12 @@ func TestConcurrentReadsMatchTheContent(t *testing.T) {
 
 func TestAnOpenFileNeverGivesItsReplacement(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
-		must(t, s.Put(t.Context(), "file", text("old")))
+		require.NoError(t, s.Put(t.Context(), "file", text("old")))
 		file, err := s.Open(t.Context(), "file")
-		must(t, err)
+		require.NoError(t, err)
 		defer func() { _ = file.Close() }()
-		must(t, s.Put(t.Context(), "next", text("newer")))
-		must(t, s.Rename(t.Context(), "next", "file"))
+		require.NoError(t, s.Put(t.Context(), "next", text("newer")))
+		require.NoError(t, s.Rename(t.Context(), "next", "file"))
 		got := make([]byte, 3)
 		if _, err := file.ReadAt(got, 0); err != nil {
 			wantError(t, "read", err, fs.ErrNotExist)
@@ -219,7 +215,7 @@ func TestAnOpenFileNeverGivesItsReplacement(t *testing.T) {
 func TestReadFileGivesOneWholeVersion(t *testing.T) {
 	onEachStore(t, func(t *testing.T, s store.Store) {
 		version := func(n int) string { return strings.Repeat(string(rune('a'+n)), n+1) }
-		must(t, s.Put(t.Context(), "file", text(version(0))))
+		require.NoError(t, s.Put(t.Context(), "file", text(version(0))))
 		done := make(chan error, 1)
 		go func() {
 			var err error
@@ -233,7 +229,7 @@ func TestReadFileGivesOneWholeVersion(t *testing.T) {
 				t.Errorf("read %q, %v", got, err)
 			}
 		}
-		must(t, <-done)
+		require.NoError(t, <-done)
 	})
 }
 
@@ -243,7 +239,7 @@ func TestShortContentIsAnErrorAndNoOutage(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "cannot read what is to be stored") || strings.Contains(err.Error(), "out of reach") {
 			t.Errorf("got %v", err)
 		}
-		must(t, s.Put(t.Context(), "next", text("the store still works")))
+		require.NoError(t, s.Put(t.Context(), "next", text("the store still works")))
 	})
 }
 
@@ -262,16 +258,16 @@ func TestWithheldPermissionsAndChmod(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ctx := t.Context()
 			s := storetest.Open(t, store.Options{Root: root(t), FileMode: 0o666, DirMode: 0o777})
-			must(t, s.Withholding(0o022).MkdirAll(ctx, "a/b"))
-			must(t, s.Withholding(0o077).Put(ctx, "a/private", text("x")))
-			must(t, s.Put(ctx, "a/open", text("x")))
-			must(t, s.Mkdir(ctx, "sticky"))
-			must(t, s.Chmod(ctx, "sticky", fs.ModeSticky|0o770))
+			require.NoError(t, s.Withholding(0o022).MkdirAll(ctx, "a/b"))
+			require.NoError(t, s.Withholding(0o077).Put(ctx, "a/private", text("x")))
+			require.NoError(t, s.Put(ctx, "a/open", text("x")))
+			require.NoError(t, s.Mkdir(ctx, "sticky"))
+			require.NoError(t, s.Chmod(ctx, "sticky", fs.ModeSticky|0o770))
 			for name, want := range map[string]fs.FileMode{
 				"a": fs.ModeDir | 0o755, "a/b": fs.ModeDir | 0o755, "a/private": 0o600, "a/open": 0o666, "sticky": fs.ModeDir | fs.ModeSticky | 0o770,
 			} {
 				entry, err := s.Stat(ctx, name)
-				must(t, err)
+				require.NoError(t, err)
 				if location := s.Locate(name); entry.Mode != want || location.OwnerName(entry.Owner) != location.User {
 					t.Errorf("%s has %v and owner %s, want %v and %s", name, entry.Mode, entry.Owner, want, location.User)
 				}
@@ -288,10 +284,10 @@ func TestANameThatCannotBeIsNoOutage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ctx := t.Context()
 			s, err := store.Direct(store.Options{Root: root(t)})
-			must(t, err)
+			require.NoError(t, err)
 			defer func() { _ = s.Close() }()
-			must(t, s.Put(ctx, "file", text("x")))
-			must(t, s.Mkdir(ctx, "staged"))
+			require.NoError(t, s.Put(ctx, "file", text("x")))
+			require.NoError(t, s.Mkdir(ctx, "staged"))
 			for what, name := range map[string]string{
 				"in a file":         "file/day",
 				"deep in a file":    "file/table/day",
@@ -322,11 +318,11 @@ func TestANameThatCannotBeIsNoOutage(t *testing.T) {
 func TestAnotherUsersFolderInHDFSIsARefusal(t *testing.T) {
 	ctx, root := t.Context(), storetest.HDFSRoot(t)
 	owner := storetest.Open(t, store.Options{Root: root})
-	must(t, owner.Chmod(ctx, ".", 0o777))
-	must(t, owner.MkdirAll(ctx, "theirs/day"))
-	must(t, owner.Put(ctx, "file", text("x")))
+	require.NoError(t, owner.Chmod(ctx, ".", 0o777))
+	require.NoError(t, owner.MkdirAll(ctx, "theirs/day"))
+	require.NoError(t, owner.Put(ctx, "file", text("x")))
 	other := storetest.Open(t, store.Options{Root: strings.Replace(root, "hdfs://", "hdfs://bob@", 1)})
-	must(t, other.Mkdir(ctx, "staged"))
+	require.NoError(t, other.Mkdir(ctx, "staged"))
 	for what, err := range map[string]error{
 		"rename into": other.Rename(ctx, "staged", "theirs/next"),
 		"rename away": other.Rename(ctx, "theirs/day", "old"),

@@ -59,7 +59,7 @@ var confVariable = regexp.MustCompile(`\$\{[^${}]+\}`)
 func loadHadoopConf() (hadoopconf.HadoopConf, error) {
 	conf, err := hadoopconf.LoadFromEnvironment()
 	if err != nil {
-		return nil, fault.Setupf("cannot read Hadoop's settings: %w; mend the file, or set HADOOP_CONF_DIR to another folder", err)
+		return nil, fault.Setupf("cannot read Hadoop's settings: %w; fix the file, or set HADOOP_CONF_DIR to another folder", err)
 	}
 	const maxDepth = 8
 	expanded := make(hadoopconf.HadoopConf, len(conf))

@@ -47,7 +47,7 @@ func (k Kerberos) client() (*client.Client, error) {
 	confPath := cmp.Or(k.Config, os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
 	conf, err := config.Load(confPath)
 	if _, usable := errors.AsType[config.UnsupportedDirective](err); err != nil && !usable {
-		return nil, fault.Setupf("cannot read the Kerberos settings in %s: %w; mend the file or set KRB5_CONFIG", confPath, err)
+		return nil, fault.Setupf("cannot read the Kerberos settings in %s: %w; fix the file or set KRB5_CONFIG", confPath, err)
 	}
 	stored, err := os.ReadFile(k.Keytab)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"daybook/internal/fault"
 )
 
-// Location is where a file or folder is, in a person's terms. Its methods spell the commands that mend permissions.
+// Location is where a file or folder is, in a person's terms. Its methods spell the commands that fix permissions.
 type Location struct {
 	// Path is absolute, on the local disk or within HDFS.
 	Path string

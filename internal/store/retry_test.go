@@ -8,25 +8,27 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/fault"
 	"daybook/internal/store"
-	"daybook/internal/store/storetest"
+	"daybook/test/helpers/storetest"
 )
 
 // exercise uses every operation, with both kinds of answer.
 func exercise(t *testing.T, s store.Store) {
 	t.Helper()
 	ctx := t.Context()
-	must(t, s.MkdirAll(ctx, "a/b"))
-	must(t, s.Mkdir(ctx, "a/c"))
-	must(t, s.Put(ctx, "a/b/file", text("first")))
+	require.NoError(t, s.MkdirAll(ctx, "a/b"))
+	require.NoError(t, s.Mkdir(ctx, "a/c"))
+	require.NoError(t, s.Put(ctx, "a/b/file", text("first")))
 	wantError(t, "put over other content", s.Put(ctx, "a/b/file", text("rival")), fs.ErrExist)
-	must(t, s.Put(ctx, "a/next", text("second")))
-	must(t, s.Rename(ctx, "a/next", "a/b/file"))
+	require.NoError(t, s.Put(ctx, "a/next", text("second")))
+	require.NoError(t, s.Rename(ctx, "a/next", "a/b/file"))
 	wantError(t, "rename of nothing", s.Rename(ctx, "a/next", "a/nowhere"), fs.ErrNotExist)
 	wantError(t, "rename from a folder that is gone", s.Rename(ctx, "gone/next", "a/b/file"), fs.ErrNotExist)
-	must(t, s.Rename(ctx, "a/b", "moved"))
-	must(t, s.RemoveAll(ctx, "a"))
+	require.NoError(t, s.Rename(ctx, "a/b", "moved"))
+	require.NoError(t, s.RemoveAll(ctx, "a"))
 	_, err := s.Stat(ctx, "a")
 	wantError(t, "stat", err, fs.ErrNotExist)
 	wantTree(t, s, map[string]string{"moved/file": "second"})
@@ -39,7 +41,7 @@ func TestEachOperationFailsInTurn(t *testing.T) {
 		for number := 1; number <= counter.Count(); number++ {
 			for _, when := range []storetest.When{storetest.Before, storetest.After} {
 				t.Run(fmt.Sprint(when, number), func(t *testing.T) {
-					must(t, direct.RemoveAll(t.Context(), "moved"))
+					require.NoError(t, direct.RemoveAll(t.Context(), "moved"))
 					faulty := storetest.Wrap(direct)
 					// The second failure meets the attempt to find out what became of the first.
 					faulty.Intercept(func(operation storetest.Operation) storetest.When {
@@ -67,7 +69,7 @@ func TestARetriedPutLeavesARivalsFileAlone(t *testing.T) {
 			if operation.Number > 1 {
 				return storetest.Never
 			}
-			must(t, direct.Put(t.Context(), "claim", text(rivals)))
+			require.NoError(t, direct.Put(t.Context(), "claim", text(rivals)))
 			return storetest.Before
 		})
 		wantError(t, "put", store.WithRetries(faulty, store.Options{}).Put(t.Context(), "claim", text("mine")), fs.ErrExist)
@@ -101,7 +103,7 @@ func TestAnOutageLastsWhileAnyCallFails(t *testing.T) {
 	var w watch
 	s := store.WithRetries(faulty, store.Options{OnOutage: w.report})
 	w.through(t, "injected", func() error { return s.Put(t.Context(), "file", text("x")) }, func() {
-		must(t, s.Mkdir(t.Context(), "dir"))
+		require.NoError(t, s.Mkdir(t.Context(), "dir"))
 		if w.outage() == nil {
 			t.Error("another call's success ended the outage")
 		}

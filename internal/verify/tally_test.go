@@ -2,16 +2,17 @@ package verify
 
 import (
 	"maps"
-	"math/rand/v2"
 	"os"
 	"strconv"
 	"strings"
 	"testing"
+
+	"daybook/test/helpers/seed"
 )
 
 func TestTallyIsExactWithinAnyLimit(t *testing.T) {
 	for _, limit := range []int{2_000, 50_000, 1 << 30} {
-		random, scratch := rand.New(rand.NewPCG(1, 2)), t.TempDir()
+		random, scratch := seed.Rand(t), t.TempDir()
 		counts, want := newTally(scratch, limit), map[string]int64{}
 		for range 10_000 {
 			line, count := strconv.Itoa(random.IntN(2000)), int64(1-2*random.IntN(2))

@@ -12,10 +12,12 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
-	"daybook/test/tools"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
+	"daybook/test/helpers/tools"
 )
 
 func show(work string, rows int, s sample) {
@@ -88,7 +90,7 @@ func checkSample(b *testing.B, server *mysqltest.Server, db string, d *daybookte
 // cpuTicks is a process's CPU time, in hundredths of a second.
 func cpuTicks(b *testing.B, pid int) int {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	must(b, err)
+	require.NoError(b, err)
 	fields := strings.Fields(string(stat))
 	user, _ := strconv.Atoi(fields[13])
 	system, _ := strconv.Atoi(fields[14])
@@ -101,13 +103,13 @@ type counts struct{ calls, files int }
 func nameNodeCounts(b *testing.B) (served counts) {
 	time.Sleep(10 * time.Second) // It keeps its answers for that long.
 	log, err := os.ReadFile(filepath.Join(tools.Repository(), ".services", "hdfs", "namenode.log"))
-	must(b, err)
+	require.NoError(b, err)
 	port := regexp.MustCompile(`Jetty bound to port (\d+)`).FindSubmatch(log)[1]
 	answer, err := http.Get("http://127.0.0.1:" + string(port) + "/jmx?qry=Hadoop:service=NameNode,name=RpcDetailedActivity*")
-	must(b, err)
+	require.NoError(b, err)
 	defer func() { _ = answer.Body.Close() }()
 	counters, err := io.ReadAll(answer.Body)
-	must(b, err)
+	require.NoError(b, err)
 	// The "Overall" counters repeat the others, and exceptions are counted as calls too.
 	leftOut := regexp.MustCompile(`^(Overall|Block|SendHeartbeat)|Exception$`)
 	for _, counter := range regexp.MustCompile(`"(\w+)NumOps" : (\d+)`).FindAllStringSubmatch(string(counters), -1) {

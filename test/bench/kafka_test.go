@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"daybook/test/daybooktest"
-	"daybook/test/kafkatest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/kafkatest"
 )
 
 // changesLogged is what the two workloads do together.
@@ -39,7 +40,7 @@ func (p *peers) renewDebeziumsTopic() {
 // checkTopic reads one instance's committed events, whose inserts less their deletes must be the table's rows.
 func (p *peers) checkTopic() {
 	client, err := kgo.NewClient(kgo.SeedBrokers(p.brokers), kgo.ConsumeTopics(p.topic), kgo.FetchIsolationLevel(kgo.ReadCommitted()))
-	must(p.b, err)
+	require.NoError(p.b, err)
 	defer client.Close()
 	events, rows, want := 0, 0, 0
 	for quiet := false; !quiet; {
@@ -54,7 +55,7 @@ func (p *peers) checkTopic() {
 			}
 		})
 	}
-	must(p.b, p.server.DB.QueryRow("SELECT COUNT(*) FROM bench.order_info_cdc").Scan(&want))
+	require.NoError(p.b, p.server.DB.QueryRow("SELECT COUNT(*) FROM bench.order_info_cdc").Scan(&want))
 	if events != changesLogged || rows != want {
 		p.b.Fatalf("the topic has %d events that leave %d rows; MySQL had %d changes that left %d", events, rows, changesLogged, want)
 	}

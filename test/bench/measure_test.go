@@ -15,9 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/tools"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/tools"
 )
 
 const runs = 3
@@ -26,13 +28,6 @@ const runs = 3
 type sample struct {
 	wall, cpu time.Duration
 	peakMiB   float64
-}
-
-func must(b testing.TB, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
 }
 
 var peakLine = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
@@ -54,7 +49,7 @@ func measure(b testing.TB, program string, args ...string) sample {
 	command := exec.Command(program, args...)
 	command.Stderr = &log
 	began := time.Now()
-	must(b, command.Start())
+	require.NoError(b, command.Start())
 	ended := make(chan error)
 	go func() { ended <- command.Wait() }()
 	for s := (sample{}); ; {
@@ -126,10 +121,10 @@ func duckDB() string { return filepath.Join(tools.Dir(), "duckdb", "bin", "duckd
 func checkAgainstMySQL(b testing.TB, server *mysqltest.Server, database, table, files string) {
 	b.Helper()
 	var columns, want string
-	must(b, server.DB.QueryRow(`SELECT GROUP_CONCAT(column_name ORDER BY ordinal_position) FROM information_schema.columns
+	require.NoError(b, server.DB.QueryRow(`SELECT GROUP_CONCAT(column_name ORDER BY ordinal_position) FROM information_schema.columns
 		WHERE table_schema = ? AND table_name = ?`, database, table).Scan(&columns))
 	hash := "SUBSTR(MD5(CONCAT_WS('|', " + columns + ")), 1, 8)"
-	must(b, server.DB.QueryRow(fmt.Sprintf("SELECT CONCAT(COUNT(*), ',', SUM(CAST(CONV(%s, 16, 10) AS UNSIGNED))) FROM %s.%s", hash, database, table)).Scan(&want))
+	require.NoError(b, server.DB.QueryRow(fmt.Sprintf("SELECT CONCAT(COUNT(*), ',', SUM(CAST(CONV(%s, 16, 10) AS UNSIGNED))) FROM %s.%s", hash, database, table)).Scan(&want))
 	query := fmt.Sprintf("SELECT COUNT(*), SUM(('0x' || %s)::UBIGINT) FROM read_parquet('%s', hive_partitioning = false)", hash, files)
 	got, err := exec.Command(duckDB(), "-csv", "-noheader", "-c", query).CombinedOutput()
 	if err != nil || strings.TrimSpace(string(got)) != want {

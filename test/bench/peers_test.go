@@ -10,10 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/debezium"
-	"daybook/test/mysqltest"
-	"daybook/test/tools"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/debezium"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/tools"
 )
 
 //go:embed data.sql
@@ -71,8 +73,8 @@ func (p *peers) timeDebezium(runner *debezium.Runner, rows int) sample {
 	end := runner.Wait(p.b, rows)
 	s := sample{wall: (end.Elapsed - warm.Elapsed) * time.Duration(rows) / time.Duration(end.Records-warm.Records), peakMiB: peakMiB(runner.PID())}
 	process, err := os.FindProcess(runner.PID())
-	must(p.b, err)
-	must(p.b, process.Kill())
+	require.NoError(p.b, err)
+	require.NoError(p.b, process.Kill())
 	return s
 }
 
@@ -104,13 +106,13 @@ func (p *peers) catchUps() {
 	}{{"large transactions", "CALL changes(0, 200, 1000)", 2_000_000}, {"one-row transactions", "CALL changes(1200000, 30000, 1)", 300_000}} {
 		p.server.Exec(p.b, "bench", "FLUSH BINARY LOGS")
 		var file, ignored string
-		must(p.b, p.server.DB.QueryRow("SHOW BINARY LOG STATUS").Scan(&file, &ignored, &ignored, &ignored, &ignored))
+		require.NoError(p.b, p.server.DB.QueryRow("SHOW BINARY LOG STATUS").Scan(&file, &ignored, &ignored, &ignored, &ignored))
 		offsets := p.debeziumOffsets()
 		p.server.Exec(p.b, "bench", log.workload)
 		fromOffsets := func(brokers string) func(int) sample {
 			return p.unlessQuick(func(int) sample {
 				dir := p.b.TempDir()
-				must(p.b, os.CopyFS(dir, os.DirFS(offsets)))
+				require.NoError(p.b, os.CopyFS(dir, os.DirFS(offsets)))
 				return p.timeDebezium(p.debezium("order_info_cdc", dir, brokers), log.changes)
 			})
 		}

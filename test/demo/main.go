@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"daybook/test/gmall"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/gmall"
+	"daybook/test/helpers/mysqltest"
 )
 
 const (
@@ -86,5 +86,12 @@ func land(ctx context.Context, daybook string, server *mysqltest.Server, scratch
 			return err
 		}
 	}
-	return landed.print()
+	if err := landed.print(); err != nil {
+		return err
+	}
+	fmt.Print("\n$ daybook verify\n")
+	verify := exec.CommandContext(ctx, daybook, "verify", "-c", configFile)
+	verify.Stdout = os.Stdout
+	verify.Stderr = os.Stderr
+	return verify.Run()
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,8 +11,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"daybook/test/gmall"
-	"daybook/test/oracle"
+	"github.com/parquet-go/parquet-go"
+
+	"daybook/test/helpers/gmall"
 )
 
 // report is what has landed so far.
@@ -21,34 +24,54 @@ type report struct {
 	partitions int
 }
 
-// check compares each of the day's partitions with the nightly job's SELECT.
-func (r *report) check(ctx context.Context, db oracle.Querier, day string) error {
+// check compares the rows in each of the day's partitions with the count that the nightly job's SELECT gives.
+func (r *report) check(ctx context.Context, db *sql.DB, day string) error {
 	first := len(r.days) == 0
 	if first {
 		r.rows = map[string][]string{}
 	}
 	r.days = append(r.days, day)
 	for _, table := range gmall.Tables() {
-		query, runs := table.Nightly(database, day, first)
+		where, runs := table.Nightly(day, first)
 		if !runs {
 			r.rows[table.Name] = append(r.rows[table.Name], "-")
 			continue
 		}
-		want, err := query.Run(ctx, db)
-		if err != nil {
+		var selected int64
+		query := fmt.Sprintf("SELECT COUNT(*) FROM %s.%s WHERE %s", database, table.Name, where)
+		if err := db.QueryRowContext(ctx, query).Scan(&selected); err != nil {
 			return err
 		}
-		got, err := oracle.ReadPartition(filepath.Join(r.lake, "db", table.Name, day), true)
+		landed, err := countRows(filepath.Join(r.lake, "db", table.Name, day))
 		if err != nil {
 			return fmt.Errorf("%s on %s: %w", table.Name, day, err)
 		}
-		if difference := oracle.Diff(want, got); difference != "" {
-			return fmt.Errorf("%s on %s differs from MySQL: %s", table.Name, day, difference)
+		if landed != selected {
+			return fmt.Errorf("%s on %s has %d rows, and MySQL has %d", table.Name, day, landed, selected)
 		}
-		r.rows[table.Name] = append(r.rows[table.Name], strconv.Itoa(len(got.Rows)))
+		r.rows[table.Name] = append(r.rows[table.Name], strconv.FormatInt(landed, 10))
 		r.partitions++
 	}
 	return nil
+}
+
+func countRows(partition string) (rows int64, err error) {
+	paths, err := filepath.Glob(filepath.Join(partition, "part-*"))
+	if err != nil {
+		return 0, err
+	}
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return 0, err
+		}
+		file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
+		if err != nil {
+			return 0, err
+		}
+		rows += file.NumRows()
+	}
+	return rows, nil
 }
 
 func (r *report) print() error {
@@ -69,6 +92,6 @@ func (r *report) print() error {
 	for _, file := range files {
 		fmt.Println("  lake" + strings.TrimPrefix(file, r.lake))
 	}
-	fmt.Printf("\nAll %d partitions equal what a SELECT returned at their cut.\n", r.partitions)
+	fmt.Printf("\nAll %d partitions hold as many rows as a SELECT counted at their cut.\n", r.partitions)
 	return nil
 }

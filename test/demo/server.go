@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // findServer prefers a server program that the machine has, and otherwise installs one in the user's cache.

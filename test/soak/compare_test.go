@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"testing"
 
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/oracle"
 )
 
 // compare checks every output of a day against what MySQL held at its cut and at the one before.
@@ -49,7 +51,7 @@ func without(table, other oracle.Table, width int) oracle.Table {
 
 func number(t *testing.T, value oracle.Value) int64 {
 	n, err := strconv.ParseInt(value.Text, 10, 64)
-	must(t, err)
+	require.NoError(t, err)
 	return n
 }
 

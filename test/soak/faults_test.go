@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
 )
 
 type fault struct {
@@ -132,7 +134,7 @@ func (r *round) dump(t *testing.T) (id int64) {
 	err := r.server.DB.QueryRow("SELECT id FROM information_schema.processlist WHERE user = ? AND command LIKE 'Binlog Dump%' ORDER BY id DESC",
 		mysqltest.User).Scan(&id)
 	if !errors.Is(err, sql.ErrNoRows) {
-		must(t, err)
+		require.NoError(t, err)
 	}
 	return id
 }

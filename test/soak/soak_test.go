@@ -1,7 +1,7 @@
 // Package soak runs the service through a random mix of faults, beside writes, schema changes, re-reads and day
 // closes, and compares every closed day with MySQL.
 //
-// DAYBOOK_SOAK_FAULTS is the number of faults, and DAYBOOK_SOAK_SEED picks them and the writes. From 100 faults on,
+// DAYBOOK_SOAK_FAULTS is the number of faults, and DAYBOOK_TEST_SEED picks them and the writes. From 100 faults on,
 // the run has an HDFS of its own, and breaks that too.
 package soak
 
@@ -16,10 +16,13 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/hdfstest"
-	"daybook/test/mysqltest"
-	"daybook/test/relay"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/hdfstest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/relay"
+	"daybook/test/helpers/seed"
 )
 
 const (
@@ -55,8 +58,9 @@ type round struct {
 }
 
 func TestSoak(t *testing.T) {
-	count, seed := setting(t, "DAYBOOK_SOAK_FAULTS", 25), setting(t, "DAYBOOK_SOAK_SEED", 1)
-	s := &soak{server: mysqltest.Start(t, mysqltest.Versions()[0]), random: rand.New(rand.NewPCG(uint64(seed), 0)), injected: map[string]int{}}
+	count := setting(t, "DAYBOOK_SOAK_FAULTS", 25)
+	seed := seed.Get(t)
+	s := &soak{server: mysqltest.Start(t, mysqltest.Versions()[0]), random: rand.New(rand.NewPCG(seed, 0)), injected: map[string]int{}}
 	if s.server.Version == "mariadb" {
 		s.server = mysqltest.Start(t, "8.4") // The comparison goes by MySQL's GTID sets.
 	}
@@ -185,13 +189,6 @@ func setting(t *testing.T, name string, usual int) int {
 		return usual
 	}
 	value, err := strconv.Atoi(os.Getenv(name))
-	must(t, err)
+	require.NoError(t, err)
 	return value
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

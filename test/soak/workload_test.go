@@ -9,8 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 // Every write gives a row a new stamp, so the stamps alone tell which rows a day has changed. The ledger's
@@ -60,11 +62,11 @@ func startWorkload(t *testing.T, server *mysqltest.Server, seed uint64) *workloa
 	server.Exec(t, w.database, schema)
 	var err error
 	w.db, err = server.Open(w.database)
-	must(t, err)
+	require.NoError(t, err)
 	w.db.SetMaxOpenConns(1)
 	for _, table := range tables {
 		_, err = w.db.Exec(w.put(table, 0, keys/2))
-		must(t, err)
+		require.NoError(t, err)
 	}
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -192,7 +194,7 @@ func (w *workload) watch(t *testing.T) {
 	w.Lock()
 	defer w.Unlock()
 	w.seen = map[string]contents{}
-	must(t, w.record(t))
+	require.NoError(t, w.record(t))
 }
 
 // at ends the watch, and gives what MySQL held at a GTID set.

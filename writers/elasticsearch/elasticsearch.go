@@ -58,14 +58,14 @@ type Writer struct {
 
 	// The rest is of one session, from Open to the next.
 	state           *state
-	targets         map[lane]*target
+	targets         map[streamKey]*target
 	filling, flying *bulk
 	// landed gives the outcome of the bulk under way. It is nil if there is none.
 	landed chan error
 	cancel context.CancelFunc
 }
 
-type lane struct {
+type streamKey struct {
 	source row.TableName
 	name   string
 }
@@ -105,7 +105,7 @@ func (w *Writer) stateIndex() string { return indexName(ownPrefix+"{table}", "",
 // Open implements writers.Live. It leaves out the position of a table whose index has been deleted or replaced.
 func (w *Writer) Open(ctx context.Context) (positions map[string][]byte, err error) {
 	w.stop()
-	w.targets = map[lane]*target{}
+	w.targets = map[streamKey]*target{}
 	if w.state, err = openState(ctx, w.client, w.stateIndex()); err != nil {
 		return nil, err
 	}
@@ -209,7 +209,7 @@ func (w *Writer) Send(ctx context.Context, stream *writers.Stream, rows *row.Bat
 
 // targetOf finds where a stream's documents go, once it has made that ready for first rows that begin.
 func (w *Writer) targetOf(ctx context.Context, stream *writers.Stream, begins bool) (*target, error) {
-	key := lane{stream.Source, stream.Name}
+	key := streamKey{stream.Source, stream.Name}
 	if t := w.targets[key]; !begins && t != nil && t.stream == stream && time.Since(t.checked) < recheck {
 		return t, nil
 	}
@@ -267,7 +267,7 @@ func (w *Writer) apply(ctx context.Context, t *target, rows *row.Batch, event *w
 	return w.add(ctx, a, t.idOf(rows, event.After), version, t.documentOf(rows, event.After))
 }
 
-// explain gives the loss of an index as the cause of a failure where it is, since that mends itself.
+// explain gives the loss of an index as the cause of a failure where it is, since that repairs itself.
 func (w *Writer) explain(ctx context.Context, err error) error {
 	if refused, is := errors.AsType[*writers.Refusal](err); is {
 		for key, t := range w.targets {

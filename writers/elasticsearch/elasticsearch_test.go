@@ -14,17 +14,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/fault"
 	"daybook/internal/row"
 	"daybook/writers"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // rig is a writer whose output "t" has an index of its own.
 type rig struct {
@@ -50,19 +45,19 @@ func newRig(t *testing.T, change func(*Options)) *rig {
 
 func (r *rig) reopen() map[string][]byte {
 	positions, err := r.Open(r.t.Context())
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return positions
 }
 
 func (r *rig) put(rest, body string) {
 	_, err := ask[struct{}](r.t.Context(), r.client, http.MethodPut, indexPath(r.index, rest), body)
-	must(r.t, err)
+	require.NoError(r.t, err)
 }
 
 func (r *rig) expect(want string) {
 	r.t.Helper()
 	documents := map[string]string{}
-	must(r.t, r.client.scan(r.t.Context(), r.index, true, func(h *hit) error { documents[h.ID] = string(h.Source); return nil }))
+	require.NoError(r.t, r.client.scan(r.t.Context(), r.index, true, func(h *hit) error { documents[h.ID] = string(h.Source); return nil }))
 	if got := fmt.Sprint(documents); got != "map["+want+"]" {
 		r.t.Fatalf("the index holds\n%s, want\nmap[%s]", got, want)
 	}
@@ -80,7 +75,7 @@ func streamOf(database string, types ...row.Type) *writers.Stream {
 func batchOf(t *testing.T, schema *row.Schema, values ...string) *row.Batch {
 	rows := row.NewBatch(schema.Columns)
 	for i, value := range values {
-		must(t, rows.Columns[i].AppendParsed(&schema.Columns[i].Type, []byte(value)))
+		require.NoError(t, rows.Columns[i].AppendParsed(&schema.Columns[i].Type, []byte(value)))
 	}
 	return rows
 }
@@ -96,7 +91,7 @@ func (r *rig) try(stream *writers.Stream, version int64, action writers.Action, 
 
 func (r *rig) send(stream *writers.Stream, version int64, action writers.Action, values ...string) {
 	r.t.Helper()
-	must(r.t, r.try(stream, version, action, values...))
+	require.NoError(r.t, r.try(stream, version, action, values...))
 }
 
 func TestFirstRowsReplaceLeftoversAndAReplayChangesNothing(t *testing.T) {
@@ -185,7 +180,7 @@ func TestLoginAndBackOff(t *testing.T) {
 	var bulks atomic.Int32
 	r := newRig(t, func(options *Options) {
 		node, err := url.Parse(options.URL)
-		must(t, err)
+		require.NoError(t, err)
 		gate := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			turn := int32(0)
 			if request.URL.Path == "/_bulk" {
@@ -206,7 +201,7 @@ func TestLoginAndBackOff(t *testing.T) {
 		options.URL, options.Username, options.Password = gate.URL, "daybook", "right"
 		options.TLS, options.DocumentsPerSecond = gate.Client().Transport.(*http.Transport).TLSClientConfig, 100
 	})
-	must(t, r.Check(t.Context(), nil))
+	require.NoError(t, r.Check(t.Context(), nil))
 	s := streamOf("shop", row.BigIntType)
 	r.send(s, 1, writers.SnapshotBegin)
 	r.send(s, 2, writers.Snapshot, "1")

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
 	"daybook/writers"
 )
@@ -17,7 +19,7 @@ var money = row.Type{Kind: row.Decimal, Name: "decimal", Length: 12, Scale: 2}
 
 func (r *rig) describeIndex() *index {
 	description, err := r.client.describeExisting(r.t.Context(), r.index)
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return description
 }
 
@@ -43,7 +45,7 @@ func TestWhatTheFirstReleaseFilledIsOwned(t *testing.T) {
 		var uuid string
 		if isAlias {
 			_, err := r.client.create(t.Context(), r.index+"1", fmt.Sprintf(`{"aliases":{%q:{}},%s}`, r.index, mappings))
-			must(t, err)
+			require.NoError(t, err)
 		} else {
 			r.put("", "{"+mappings+"}")
 			uuid = fmt.Sprintf(`"uuid":%q,`, r.describeIndex().uuid())
@@ -55,9 +57,9 @@ func TestWhatTheFirstReleaseFilledIsOwned(t *testing.T) {
 		_, err := ask[struct{}](t.Context(), r.client, http.MethodPut,
 			fmt.Sprintf("/daybook-%s/_doc/%x?version_type=external&version=4294967299", r.options.Instance, digest[:16]),
 			fmt.Sprintf(`{"key":%q,"position":"NA==","filling":{"index":%q,%s"base":1790000000000000000}}`, key, r.index, uuid))
-		must(t, err)
+		require.NoError(t, err)
 
-		must(t, New(r.options).Check(t.Context(), []*writers.Stream{s}))
+		require.NoError(t, New(r.options).Check(t.Context(), []*writers.Stream{s}))
 		if got := string(r.reopen()[key]); got != "4" {
 			t.Errorf("position %q", got)
 		}

@@ -11,7 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	reference "daybook/test/debezium"
+	"github.com/stretchr/testify/require"
+
+	reference "daybook/test/helpers/debezium"
+	"daybook/test/helpers/tools"
 	"daybook/writers"
 )
 
@@ -39,6 +42,7 @@ var valueDifferences = []valueDifference{
 
 // TestAgainstDebezium has both capture the same database, and compares the bytes of every key, schema and value.
 func TestAgainstDebezium(t *testing.T) {
+	tools.Slow(t)
 	r := newRig(t, cmp.Or(os.Getenv("DAYBOOK_TEST_DEBEZIUM_SERVER"), "8.4"))
 	runners := map[string]*reference.Runner{}
 	for _, format := range []string{"debezium", "debezium-schema"} {
@@ -63,7 +67,7 @@ func TestAgainstDebezium(t *testing.T) {
 				}
 			}
 			encoder, err := New(format, Options{Name: "shop", Version: "3.7.1.Final"})
-			must(t, err)
+			require.NoError(t, err)
 			c := comparison{t: t, met: map[valueDifference]bool{}}
 			for _, change := range r.changes {
 				topic := prefix + change.stream.Name
@@ -121,12 +125,12 @@ func (c *comparison) same(path, ours, theirs string) {
 func (c *comparison) members(object string) (names, values []string) {
 	decoder := json.NewDecoder(strings.NewReader(object))
 	_, err := decoder.Token()
-	must(c.t, err)
+	require.NoError(c.t, err)
 	for decoder.More() {
 		name, err := decoder.Token()
-		must(c.t, err)
+		require.NoError(c.t, err)
 		var value json.RawMessage
-		must(c.t, decoder.Decode(&value))
+		require.NoError(c.t, decoder.Decode(&value))
 		names, values = append(names, name.(string)), append(values, string(value))
 	}
 	return names, values

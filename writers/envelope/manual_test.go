@@ -7,16 +7,18 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
 )
 
 func TestManualShowsRealMessages(t *testing.T) {
 	page, err := os.ReadFile("../../docs/kafka-formats.md")
-	must(t, err)
+	require.NoError(t, err)
 	var shown []string
 	for _, block := range regexp.MustCompile("(?s)```json\n(.*?)```").FindAllSubmatch(page, -1) {
 		var compact bytes.Buffer
-		must(t, json.Compact(&compact, block[1]))
+		require.NoError(t, json.Compact(&compact, block[1]))
 		shown = append(shown, compact.String())
 	}
 

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/gtid"
 	"daybook/internal/row"
 	"daybook/writers"
@@ -28,7 +30,7 @@ var (
 
 func newEncoder(t testing.TB, format string) *Encoder {
 	encoder, err := New(format, Options{Name: "default", Version: "1.0.0", Zone: time.FixedZone("", 8*3600)})
-	must(t, err)
+	require.NoError(t, err)
 	encoder.now = func() time.Time { return committed.Add(20 * time.Millisecond) }
 	return encoder
 }
@@ -46,7 +48,7 @@ func newRows(t testing.TB, stream *writers.Stream, lines ...string) *row.Batch {
 			if text == "NULL" {
 				rows.Columns[c].AppendNull()
 			} else {
-				must(t, rows.Columns[c].AppendParsed(&stream.Schema.Columns[c].Type, []byte(text)))
+				require.NoError(t, rows.Columns[c].AppendParsed(&stream.Schema.Columns[c].Type, []byte(text)))
 			}
 		}
 	}

@@ -9,24 +9,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/binlog"
 	"daybook/internal/gtid"
 	"daybook/internal/row"
 	"daybook/internal/source"
 	"daybook/snapshot"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
 	"daybook/writers"
 )
 
 // endTable takes the last change of testdata/changes.sql.
 const endTable = "zz_end"
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 type change struct {
 	stream *writers.Stream
@@ -38,7 +33,7 @@ type change struct {
 func encodeAll(t testing.TB, encoder *Encoder, c change) []Record {
 	t.Helper()
 	var records []Record
-	must(t, encoder.Encode(c.stream, c.rows, &c.event, func(r *Record) error {
+	require.NoError(t, encoder.Encode(c.stream, c.rows, &c.event, func(r *Record) error {
 		kept := Record{Key: bytes.Clone(r.Key), Value: bytes.Clone(r.Value), Route: bytes.Clone(r.Route)}
 		for _, header := range r.Headers {
 			kept.Headers = append(kept.Headers, Header{header.Key, bytes.Clone(header.Value)})
@@ -69,13 +64,13 @@ func newRig(t *testing.T, version string) *rig {
 	r.run(t, "testdata/tables.sql")
 	var err error
 	r.source, err = source.Open(t.Context(), source.Options{Address: r.server.Address(), User: mysqltest.User, Password: mysqltest.Password})
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(r.source.Close)
 	head, err := r.source.Head(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	r.start = head.Position
 	listed, err := r.source.Tables(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	for _, entry := range listed {
 		if entry.Name.Database == r.database {
 			r.readFirst(t, entry.Name)
@@ -86,7 +81,7 @@ func newRig(t *testing.T, version string) *rig {
 
 func (r *rig) run(t *testing.T, path string) {
 	script, err := os.ReadFile(path)
-	must(t, err)
+	require.NoError(t, err)
 	r.server.Exec(t, r.database, string(script))
 }
 
@@ -99,13 +94,13 @@ func (chunk) Discard()                   {}
 
 func (r *rig) readFirst(t *testing.T, name row.TableName) {
 	table, err := r.source.Describe(t.Context(), name)
-	must(t, err)
+	require.NoError(t, err)
 	stream := &writers.Stream{Source: name, Name: name.Table, Schema: &row.Schema{Columns: table.Columns, Key: table.Key()}, Shard: -1}
 	r.tables[name], r.streams[name] = table, stream
 	reader := snapshot.NewReader(snapshot.Options{Server: r.source})
 	defer reader.Close()
 	rows := row.NewBatch(table.Columns)
-	must(t, reader.Read(t.Context(), snapshot.Request{
+	require.NoError(t, reader.Read(t.Context(), snapshot.Request{
 		Table: table, Columns: valuePositions(stream), From: r.start,
 		Pinned: func(snapshot.Pin) {}, NewChunk: func() snapshot.Chunk { return chunk{rows} },
 	}))
@@ -131,7 +126,7 @@ func (r *rig) change(t *testing.T) {
 			t.Fatalf("the log ended early: %v", err)
 		}
 		for _, r.transaction = range reader.Take() {
-			must(t, decoder.Decode(r.transaction, r))
+			require.NoError(t, decoder.Decode(r.transaction, r))
 		}
 	}
 }

@@ -5,14 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
+	"daybook/test/helpers/seed"
 	"daybook/writers"
 )
 
@@ -80,8 +82,8 @@ func TestTypes(t *testing.T) {
 			SQLType   map[string]int
 			MySQLType map[string]string
 		}
-		must(t, json.Unmarshal(encodeAll(t, newEncoder(t, "maxwell"), c)[0].Value, &maxwell))
-		must(t, json.Unmarshal(encodeAll(t, newEncoder(t, "canal"), c)[0].Value, &canal))
+		require.NoError(t, json.Unmarshal(encodeAll(t, newEncoder(t, "maxwell"), c)[0].Value, &maxwell))
+		require.NoError(t, json.Unmarshal(encodeAll(t, newEncoder(t, "canal"), c)[0].Value, &canal))
 		got = append(got, fmt.Sprintf("%s | %s | %s | %s | %d | %s", parts[0], column, maxwell.Data[column],
 			canal.Data[0][column], canal.SQLType[column], canal.MySQLType[column]))
 	}
@@ -94,7 +96,7 @@ func TestTypes(t *testing.T) {
 			"GEOMETRYCOLLECTION (POINT (1 1), GEOMETRYCOLLECTION (LINESTRING (0 0, 1 1)))", "GEOMETRYCOLLECTION EMPTY",
 		} {
 			var stored []byte
-			must(t, r.server.DB.QueryRow("SELECT ST_GeomFromText(?)", text).Scan(&stored))
+			require.NoError(t, r.server.DB.QueryRow("SELECT ST_GeomFromText(?)", text).Scan(&stored))
 			cut := stored[:len(stored)-1]
 			expectLines(t, []string{spelled(spellWKT, stored), spelled(spellWKT, cut)},
 				strconv.Quote(text)+"\n"+strconv.Quote(base64.StdEncoding.EncodeToString(cut)))
@@ -107,11 +109,11 @@ func TestTypes(t *testing.T) {
 			allocations := testing.AllocsPerRun(20, func() {
 				for i := range r.changes {
 					c := &r.changes[i]
-					must(t, encoder.Encode(c.stream, c.rows, &c.event, discard))
+					require.NoError(t, encoder.Encode(c.stream, c.rows, &c.event, discard))
 				}
 				c := byKey["id=2"]
 				for i := range everyEvent {
-					must(t, encoder.Encode(c.stream, c.rows, &everyEvent[i], discard))
+					require.NoError(t, encoder.Encode(c.stream, c.rows, &everyEvent[i], discard))
 				}
 			})
 			if allocations > 0 {
@@ -130,14 +132,14 @@ func spelled(spell speller, value []byte) string {
 }
 
 func TestStringsReadBack(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
+	random := seed.Rand(t)
 	pieces := []string{"a", `"`, `\`, "\x00", "\x1f", "\n", "\x7f", "é", "订", "😀", "\uFFFD", "\xff", "\xf0\x9f", "\xe8", "\xae", "\xed\xa0\x80"}
 	for range 5000 {
 		var text, got string
 		for range random.IntN(8) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		must(t, json.Unmarshal([]byte(quote(text)), &got))
+		require.NoError(t, json.Unmarshal([]byte(quote(text)), &got))
 		if got != string([]rune(text)) {
 			t.Fatalf("%q came back as %q", text, got)
 		}
@@ -145,7 +147,7 @@ func TestStringsReadBack(t *testing.T) {
 }
 
 func TestDecimalsAreMinimalTwosComplement(t *testing.T) {
-	random := rand.New(rand.NewPCG(2, 2))
+	random := seed.Rand(t)
 	one := big.NewInt(1)
 	for range 5000 {
 		// Numbers next to a power of two are where bytes are gained and carries run.
@@ -161,7 +163,7 @@ func TestDecimalsAreMinimalTwosComplement(t *testing.T) {
 		}
 		for _, spelling := range spellings {
 			var number []byte
-			must(t, json.Unmarshal([]byte(spelling), &number))
+			require.NoError(t, json.Unmarshal([]byte(spelling), &number))
 			got := new(big.Int).SetBytes(number)
 			if number[0] >= 0x80 {
 				got.Sub(got, new(big.Int).Lsh(one, uint(8*len(number))))
@@ -197,7 +199,7 @@ func BenchmarkEncode(b *testing.B) {
 		for name, event := range map[string]writers.Event{"insert": insertion, "update": update} {
 			b.Run(format+"/"+name, func(b *testing.B) {
 				encoder, err := New(format, Options{Name: "default", Version: "1.0.0"})
-				must(b, err)
+				require.NoError(b, err)
 				b.ReportAllocs()
 				for b.Loop() {
 					if err := encoder.Encode(stream, rows, &event, discard); err != nil {

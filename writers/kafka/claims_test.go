@@ -5,8 +5,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
-	"daybook/test/kafkatest"
+	"daybook/test/helpers/kafkatest"
 	"daybook/writers"
 	"daybook/writers/envelope"
 )
@@ -47,13 +49,13 @@ func TestTablesInOneTopicNeverShareAKey(t *testing.T) {
 			w := build(t, options)
 			var err error
 			w.options.Encoder, err = envelope.New(format, envelope.Options{Name: "test"})
-			must(t, err)
+			require.NoError(t, err)
 			checked := w.Check(t.Context(), streams)
 			var refused []string
 			for _, s := range streams {
 				// Each comes in a session of its own, which knows the others only from what is stored.
 				_, err := w.Open(t.Context())
-				must(t, err)
+				require.NoError(t, err)
 				if err := sendRow(t, w, s); err != nil {
 					refused = append(refused, s.Source.String())
 					if checked == nil || !strings.Contains(checked.Error(), s.Source.String()+": ") {
@@ -87,7 +89,7 @@ func TestNamesThatSpellTheSameGetTopicsOfTheirOwn(t *testing.T) {
 		for _, order := range [][]*writers.Stream{{first, second}, {second, first}} {
 			w, _ := open(t, options)
 			for _, s := range order {
-				must(t, sendRow(t, w, s))
+				require.NoError(t, sendRow(t, w, s))
 			}
 		}
 		for topic, s := range map[string]*writers.Stream{fillPattern(options.Topic, "a", "b_c"): first, distinctTopicName(options.Topic, "a_b", "c"): second} {
@@ -109,7 +111,7 @@ func TestShardsThatAlreadyShareKeysStopUntilThatIsAllowed(t *testing.T) {
 	options := optionsFor(kafkatest.Shared(t))
 	w, _ := open(t, options)
 	for _, key := range []string{`"shop"."order_0" as "orders"`, `"shop"."order_1" as "orders"`, `"shop"."users" as "users"`} {
-		must(t, commit(t, w, key, `{"format":1}`))
+		require.NoError(t, commit(t, w, key, `{"format":1}`))
 	}
 	streams := []*writers.Stream{streamOf("shop", "order_0", "orders"), streamOf("shop", "order_1", "orders"), streamOf("shop", "users", "users")}
 	for range 2 {
@@ -118,7 +120,7 @@ func TestShardsThatAlreadyShareKeysStopUntilThatIsAllowed(t *testing.T) {
 		if len(positions) != 3 || len(refused) != 2 || refused[streams[2]] != "" || !strings.Contains(refused[streams[0]], "source_column") {
 			t.Fatalf("with the positions %q, it refuses %v", positions, refused)
 		}
-		must(t, sendRow(t, w, streams[2]))
+		require.NoError(t, sendRow(t, w, streams[2]))
 	}
 
 	options.SharedKeys = true
@@ -126,9 +128,9 @@ func TestShardsThatAlreadyShareKeysStopUntilThatIsAllowed(t *testing.T) {
 	if refused := w.Admit(streams); len(refused) > 0 {
 		t.Fatalf("it still refuses %v", refused)
 	}
-	must(t, w.Check(t.Context(), streams))
-	must(t, sendRow(t, w, streams[0]))
-	must(t, sendRow(t, w, streams[1]))
+	require.NoError(t, w.Check(t.Context(), streams))
+	require.NoError(t, sendRow(t, w, streams[0]))
+	require.NoError(t, sendRow(t, w, streams[1]))
 	if records := kafkatest.Shared(t).Read(t, fillPattern(options.Topic, "shop", "orders")); len(records) != 2 {
 		t.Errorf("the shards' topic has %d records", len(records))
 	}

@@ -9,24 +9,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"daybook/internal/fault"
 	"daybook/internal/row"
-	"daybook/test/kafkatest"
+	"daybook/test/helpers/kafkatest"
 	"daybook/writers"
 	"daybook/writers/envelope"
 )
 
 var schema = &row.Schema{Key: []int{0}, Columns: []row.Column{{ID: 1, Name: "id", Type: row.BigIntType}, {ID: 2, Name: "body", Type: row.StringType}}}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // optionsFor gives a new instance, whose table "t" goes to the topic "<instance>.t".
 func optionsFor(broker *kafkatest.Broker) Options {
@@ -38,9 +32,9 @@ func build(t testing.TB, options Options) *Writer {
 	t.Helper()
 	var err error
 	options.Encoder, err = envelope.New("debezium", envelope.Options{Name: "test"})
-	must(t, err)
+	require.NoError(t, err)
 	w, err := New(options)
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = w.Close() })
 	return w
 }
@@ -49,7 +43,7 @@ func open(t testing.TB, options Options) (*Writer, map[string][]byte) {
 	t.Helper()
 	w := build(t, options)
 	positions, err := w.Open(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	return w, positions
 }
 
@@ -76,7 +70,7 @@ func expectRows(t *testing.T, records []*kgo.Record, end int) {
 	java, last, seen := kgo.StickyKeyPartitioner(nil).ForTopic(""), map[int32]int{}, map[int]bool{}
 	for _, record := range records {
 		var key struct{ ID int }
-		must(t, json.Unmarshal(record.Key, &key))
+		require.NoError(t, json.Unmarshal(record.Key, &key))
 		if key.ID >= end || seen[key.ID] || key.ID < last[record.Partition] || java.Partition(record, 3) != int(record.Partition) {
 			t.Fatalf("id %d is out of place in partition %d", key.ID, record.Partition)
 		}
@@ -107,13 +101,13 @@ func TestASuccessorSeesOnlyWhatWasCommitted(t *testing.T) {
 			options := optionsFor(broker)
 			options.Compression = compression
 			old, _ := open(t, options)
-			must(t, insert(t, old, 0, 5000, "committed"))
-			must(t, commit(t, old, "a", "1"))
+			require.NoError(t, insert(t, old, 0, 5000, "committed"))
+			require.NoError(t, commit(t, old, "a", "1"))
 			// As if the process had died just before the end of its next transaction.
-			must(t, insert(t, old, 5000, 5100, "lost"))
-			must(t, old.pipeline.add(t.Context(), old.state, &envelope.Record{Key: []byte(positionPrefix + "a"), Value: []byte("2")}, func() cause { return cause{} }))
-			must(t, old.pipeline.launch(t.Context()))
-			must(t, old.pipeline.wait())
+			require.NoError(t, insert(t, old, 5000, 5100, "lost"))
+			require.NoError(t, old.pipeline.add(t.Context(), old.state, &envelope.Record{Key: []byte(positionPrefix + "a"), Value: []byte("2")}, func() cause { return cause{} }))
+			require.NoError(t, old.pipeline.launch(t.Context()))
+			require.NoError(t, old.pipeline.wait())
 
 			successor, positions := open(t, options)
 			if len(positions) != 1 || string(positions["a"]) != "1" {
@@ -122,8 +116,8 @@ func TestASuccessorSeesOnlyWhatWasCommitted(t *testing.T) {
 			if commit(t, old, "a", "3") == nil {
 				t.Fatal("a fenced writer committed")
 			}
-			must(t, insert(t, successor, 5000, 5050, "committed"))
-			must(t, commit(t, successor, "a", "2"))
+			require.NoError(t, insert(t, successor, 5000, 5050, "committed"))
+			require.NoError(t, commit(t, successor, "a", "2"))
 			records := broker.Read(t, options.Instance+".t")
 			expectRows(t, records, 5050)
 			if compressed := records[0].Attrs.CompressionType() != 0; compressed != (compression != "none") {
@@ -136,13 +130,13 @@ func TestASuccessorSeesOnlyWhatWasCommitted(t *testing.T) {
 func TestAnIdleTableKeepsItsPositionBehindManyCommits(t *testing.T) {
 	options := optionsFor(kafkatest.Shared(t))
 	w, _ := open(t, options)
-	must(t, commit(t, w, "idle", "early"))
+	require.NoError(t, commit(t, w, "idle", "early"))
 	for round := range 20 {
 		busy := map[string][]byte{}
 		for table := range 500 {
 			busy[strconv.Itoa(table)] = []byte(strconv.Itoa(round))
 		}
-		must(t, w.Commit(t.Context(), busy))
+		require.NoError(t, w.Commit(t.Context(), busy))
 	}
 	if _, positions := open(t, options); len(positions) != 501 || string(positions["idle"]) != "early" || string(positions["7"]) != "19" {
 		t.Fatalf("%d positions, idle at %q and busy at %q", len(positions), positions["idle"], positions["7"])
@@ -159,15 +153,15 @@ func TestRefusals(t *testing.T) {
 	broker.CreateTopic(t, options.Instance+".t", "max.message.bytes", "5000")
 	options.CreateTopics = true
 	w, _ = open(t, options)
-	must(t, insert(t, w, 0, 100, "small"))
-	must(t, commit(t, w, "a", "1"))
-	must(t, insert(t, w, 100, 101, strings.Repeat("x", 6000)))
+	require.NoError(t, insert(t, w, 0, 100, "small"))
+	require.NoError(t, commit(t, w, "a", "1"))
+	require.NoError(t, insert(t, w, 100, 101, strings.Repeat("x", 6000)))
 	expectRefusal(t, commit(t, w, "a", "2"), 100, "id=100", "max.message.bytes")
 
 	options.Compression = "zstd"
 	w, _ = open(t, options)
-	must(t, insert(t, w, 100, 101, strings.Repeat("x", 6000)))
-	must(t, commit(t, w, "a", "2"))
+	require.NoError(t, insert(t, w, 100, 101, strings.Repeat("x", 6000)))
+	require.NoError(t, commit(t, w, "a", "2"))
 	expectRows(t, broker.Read(t, options.Instance+".t"), 101)
 }
 
@@ -175,8 +169,8 @@ func TestATruncateReachesEveryPartition(t *testing.T) {
 	broker := kafkatest.Shared(t)
 	options := optionsFor(broker)
 	w, _ := open(t, options)
-	must(t, w.Send(t.Context(), stream, row.NewBatch(schema.Columns), []writers.Event{{Action: writers.Truncate, Before: writers.NoRow, After: writers.NoRow}}))
-	must(t, commit(t, w, "a", "1"))
+	require.NoError(t, w.Send(t.Context(), stream, row.NewBatch(schema.Columns), []writers.Event{{Action: writers.Truncate, Before: writers.NoRow, After: writers.NoRow}}))
+	require.NoError(t, commit(t, w, "a", "1"))
 	reached := map[int32]int{}
 	for _, record := range broker.Read(t, options.Instance+".t") {
 		reached[record.Partition]++
@@ -199,7 +193,7 @@ func TestASecuredBroker(t *testing.T) {
 	options.SASL = &SASL{"plain", kafkatest.User, "wrong"}
 	expectSetup(build(t, options).Check(t.Context(), nil), "kafka.sasl.password")
 	options.SASL = &SASL{"plain", kafkatest.User, kafkatest.Password}
-	must(t, build(t, options).Check(t.Context(), nil))
+	require.NoError(t, build(t, options).Check(t.Context(), nil))
 	options.SASL.Mechanism = "scram-sha-512"
 	_, err := build(t, options).Open(t.Context())
 	expectSetup(err, "transactional id")
@@ -208,13 +202,13 @@ func TestASecuredBroker(t *testing.T) {
 	eventually := func(acl *kadm.ACLBuilder, attempt func() error) {
 		t.Helper()
 		_, err := broker.Admin(t).CreateACLs(t.Context(), acl.Allow("User:"+kafkatest.User).ResourcePatternType(kadm.ACLPatternPrefixed))
-		must(t, err)
+		require.NoError(t, err)
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
 			if err = attempt(); err == nil || time.Now().After(deadline) {
 				break
 			}
 		}
-		must(t, err)
+		require.NoError(t, err)
 	}
 	w := build(t, options)
 	reopen := func() error { _, err := w.Open(t.Context()); return err }
@@ -232,9 +226,9 @@ func TestASecuredBroker(t *testing.T) {
 		}
 		return commit(t, w, "a", "1")
 	})
-	must(t, insert(t, w, 100, 101, strings.Repeat("x", 6000)))
+	require.NoError(t, insert(t, w, 100, 101, strings.Repeat("x", 6000)))
 	expectRefusal(t, commit(t, w, "a", "2"), 100, "id=100", "max.message.bytes")
-	must(t, w.Close())
+	require.NoError(t, w.Close())
 	expectRows(t, broker.Read(t, options.Instance+".t"), 100)
 }
 
@@ -257,10 +251,10 @@ func BenchmarkCommit(b *testing.B) {
 	for _, records := range []int{1, 50_000} {
 		b.Run(strconv.Itoa(records), func(b *testing.B) {
 			w, _ := open(b, optionsFor(kafkatest.Shared(b)))
-			must(b, insert(b, w, 0, 1, ""))
+			require.NoError(b, insert(b, w, 0, 1, ""))
 			for b.Loop() {
-				must(b, insert(b, w, 0, records, "a line of text"))
-				must(b, commit(b, w, "a", "1"))
+				require.NoError(b, insert(b, w, 0, records, "a line of text"))
+				require.NoError(b, commit(b, w, "a", "1"))
 			}
 			b.ReportMetric(float64(b.N*records)/b.Elapsed().Seconds(), "records/s")
 		})

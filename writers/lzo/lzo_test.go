@@ -12,8 +12,9 @@ import (
 	"slices"
 	"testing"
 
-	"daybook/test/hive"
-	"daybook/test/tools"
+	"daybook/test/helpers/hive"
+	"daybook/test/helpers/seed"
+	"daybook/test/helpers/tools"
 )
 
 func pack(t testing.TB, content []byte) (file, index []byte) {
@@ -110,7 +111,7 @@ func TestLzopReadsWhatIsWrittenAndIsNotMuchSmaller(t *testing.T) {
 }
 
 func TestLzopReadsEveryShapeOfInstruction(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
+	random := seed.Rand(t)
 	var files, contents []byte
 	add := func(content []byte) {
 		file, _ := pack(t, content)

@@ -16,27 +16,21 @@ import (
 
 	parquetgo "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/stretchr/testify/require"
 
 	"daybook/internal/fault"
 	"daybook/internal/pqfile"
-	"daybook/internal/pqfile/pqtest"
 	"daybook/internal/row"
+	"daybook/test/helpers/pqtest"
 	"daybook/writers"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func newEncoder(t testing.TB, o Options, w io.Writer, columns []row.Column) writers.Encoder {
 	t.Helper()
 	f, err := NewFormat(o)
-	must(t, err)
+	require.NoError(t, err)
 	e, err := f.New(w, columns)
-	must(t, err)
+	require.NoError(t, err)
 	return e
 }
 
@@ -45,9 +39,9 @@ func encode(t testing.TB, o Options, columns []row.Column, batches ...*row.Batch
 	var file bytes.Buffer
 	e := newEncoder(t, o, &file, columns)
 	for _, b := range batches {
-		must(t, e.Write(b))
+		require.NoError(t, e.Write(b))
 	}
-	must(t, e.Close())
+	require.NoError(t, e.Close())
 	if e.Size() != int64(file.Len()) {
 		t.Fatalf("Size is %d for a file of %d bytes", e.Size(), file.Len())
 	}
@@ -189,7 +183,7 @@ func TestWhatHiveAndOldSparkNeed(t *testing.T) {
 	}
 	content, _ := encode(t, Options{Micros: true}, columns, b)
 	file, err := parquetgo.OpenFile(bytes.NewReader(content), int64(len(content)))
-	must(t, err)
+	require.NoError(t, err)
 	meta := file.Metadata()
 	for i, want := range []deprecated.ConvertedType{deprecated.UTF8, deprecated.Decimal, deprecated.TimestampMicros, deprecated.Date} {
 		if got, set := meta.Schema[i+1].ConvertedType.Get(); !set || got != want {
@@ -211,7 +205,7 @@ func TestMemoryStaysNearGroupBytes(t *testing.T) {
 	var file bytes.Buffer
 	e := newEncoder(t, Options{GroupBytes: groupBytes}, &file, columns)
 	for range 30 {
-		must(t, e.Write(b))
+		require.NoError(t, e.Write(b))
 		if held := e.Size() - int64(file.Len()); held >= groupBytes {
 			t.Fatalf("%d bytes are held", held)
 		}
@@ -242,7 +236,7 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("lzo: %v", err)
 	}
 	f, err := NewFormat(Options{})
-	must(t, err)
+	require.NoError(t, err)
 	if _, err := f.New(io.Discard, []row.Column{{Name: "c", Type: text("klingon")}}); fault.CodeOf(err) != fault.Setup {
 		t.Errorf("an unknown character set: %v", err)
 	}
@@ -272,11 +266,11 @@ func TestPagesCopiedFromTheStateReadAsEncodedOnes(t *testing.T) {
 	columns, orders := pqtest.Orders(60_000)
 	var stored bytes.Buffer
 	w := pqfile.NewStateWriter(&stored, columns)
-	must(t, w.Write(orders))
+	require.NoError(t, w.Write(orders))
 	summary, err := w.Close()
-	must(t, err)
+	require.NoError(t, err)
 	state, err := pqfile.OpenState(bytes.NewReader(stored.Bytes()), summary.Bytes, summary.Checksum)
-	must(t, err)
+	require.NoError(t, err)
 
 	var read []*row.Batch
 	plain := row.NewBatch(columns)
@@ -284,7 +278,7 @@ func TestPagesCopiedFromTheStateReadAsEncodedOnes(t *testing.T) {
 		b := row.NewBatch(columns)
 		for c := range b.Columns {
 			v := &b.Columns[c]
-			must(t, state.Read(group, c, v))
+			require.NoError(t, state.Read(group, c, v))
 			if rows := v.Len(); group == 1 { // as many rows as were read, but not the same
 				v.Retain([]row.Run{{First: 1, End: rows}})
 				v.AppendNull()

@@ -9,8 +9,10 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"daybook/internal/pqfile/pqtest"
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
+	"daybook/test/helpers/pqtest"
 )
 
 const null = pqtest.Null
@@ -121,7 +123,7 @@ func TestTypes(t *testing.T) {
 			b := row.NewBatch(columns)
 			b.Columns[0].AppendNull()
 			for value := range strings.SplitSeq(c.values, "|") {
-				must(t, b.Columns[0].AppendParsed(&c.source, []byte(value)))
+				require.NoError(t, b.Columns[0].AppendParsed(&c.source, []byte(value)))
 			}
 			if c.want == "" {
 				c.want = c.values
@@ -180,7 +182,7 @@ func TestEveryDate(t *testing.T) {
 func TestWallClockFollowsTheZone(t *testing.T) {
 	for _, name := range []string{"America/New_York", "Australia/Lord_Howe", "Asia/Shanghai", "Africa/Casablanca", "UTC"} {
 		zone, err := time.LoadLocation(name)
-		must(t, err)
+		require.NoError(t, err)
 		clock := wallClock{zone: zone}
 		for _, stride := range []int64{19_800, -19_800} {
 			for s := max(1, -stride*216_000); s > 0 && s < 1<<32; s += stride {

@@ -11,18 +11,13 @@ import (
 	"slices"
 	"testing"
 
-	"daybook/internal/pqfile/pqtest"
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
+	"daybook/test/helpers/pqtest"
 	"daybook/writers"
 	"daybook/writers/parquet"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestFolder(t *testing.T) {
 	const usual = "{database}/{table}/dt={day}"
@@ -49,7 +44,7 @@ func TestFolder(t *testing.T) {
 // options collect the files.
 func options(t *testing.T, files map[string][]byte) Options {
 	format, err := parquet.NewFormat(parquet.Options{})
-	must(t, err)
+	require.NoError(t, err)
 	return Options{Format: format, Scratch: t.TempDir(), Put: func(name string, content *io.SectionReader) (err error) {
 		files[name], err = io.ReadAll(content)
 		return err
@@ -62,13 +57,13 @@ func write(t *testing.T, o Options, columns []row.Column, batches ...*row.Batch)
 	w := NewWriter(o, columns)
 	defer w.Abort()
 	for _, b := range batches {
-		must(t, w.Write(b))
+		require.NoError(t, w.Write(b))
 		if left, _ := os.ReadDir(o.Scratch); len(left) > 0 {
 			t.Errorf("a crash would leave %v", left)
 		}
 	}
 	summary, err := w.Close()
-	must(t, err)
+	require.NoError(t, err)
 	return summary
 }
 
@@ -163,7 +158,7 @@ func TestNothingIsPutAfterAFailure(t *testing.T) {
 
 	files := map[string][]byte{}
 	w := NewWriter(options(t, files), columns)
-	must(t, w.Write(b))
+	require.NoError(t, w.Write(b))
 	w.Abort()
 	if _, err := w.Close(); err == nil || len(files) > 0 {
 		t.Errorf("after Abort, Close gave %v and %d files", err, len(files))

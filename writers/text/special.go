@@ -73,7 +73,7 @@ func (g *guard) concerns(value []byte) bool {
 }
 
 func refusal(column string) error {
-	return fmt.Errorf("%w: column %q holds the delimiter or a line break; mend the row, or set special_characters to space, drop or escape",
+	return fmt.Errorf("%w: column %q holds the delimiter or a line break; fix the row, or set special_characters to space, drop or escape",
 		writers.ErrValue, column)
 }
 

@@ -6,14 +6,14 @@ import (
 	"errors"
 	"io"
 	"math"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
 
 	"daybook/internal/fault"
-	"daybook/internal/pqfile/pqtest"
 	"daybook/internal/row"
+	"daybook/test/helpers/pqtest"
+	"daybook/test/helpers/seed"
 	"daybook/writers"
 )
 
@@ -75,7 +75,7 @@ func TestFailNamesTheColumnButNotTheValue(t *testing.T) {
 }
 
 func TestNoValueShiftsAColumn(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seed.Rand(t)
 	word := func(longest int, letters string) string {
 		text := make([]byte, 1+random.IntN(longest))
 		for i := range text {
@@ -148,7 +148,7 @@ func TestGzip(t *testing.T) {
 }
 
 func TestFloatsLoseNoDigit(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
+	random := seed.Rand(t)
 	for range 20_000 {
 		for bits, f := range map[int]float64{64: math.Float64frombits(random.Uint64()), 32: float64(math.Float32frombits(random.Uint32()))} {
 			text := string(AppendFloat(nil, f, bits))

@@ -12,26 +12,20 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
-	"daybook/test/daybooktest"
-	"daybook/test/debezium"
-	"daybook/test/kafkatest"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/debezium"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/mysqltest"
 )
 
 const (
 	perSecond = 1000
 	sessions  = 8
 )
-
-func must(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
 
 // BenchmarkLatency has each tool in turn follow the same workload, so that neither takes the other's cores.
 func BenchmarkLatency(b *testing.B) {
@@ -69,7 +63,7 @@ func BenchmarkLatency(b *testing.B) {
 // and only its worst time is given.
 func measure(b *testing.B, server *mysqltest.Server, database string, consumer *kgo.Client, disturb func()) {
 	seconds, err := strconv.Atoi(cmp.Or(os.Getenv("DAYBOOK_BENCH_SECONDS"), "120"))
-	must(b, err)
+	require.NoError(b, err)
 	total := seconds * perSecond
 	ctx, cancel := context.WithTimeout(b.Context(), time.Duration(seconds)*time.Second+5*time.Minute)
 	defer cancel()
@@ -92,9 +86,9 @@ func measure(b *testing.B, server *mysqltest.Server, database string, consumer *
 	}
 	time.Sleep(time.Until(start.Add(time.Duration(seconds) * time.Second * 2 / 3)))
 	disturb()
-	must(b, writers.Wait())
+	require.NoError(b, writers.Wait())
 	b.ReportMetric(float64(total)/time.Since(start).Seconds(), "transactions/s")
-	must(b, reader.Wait())
+	require.NoError(b, reader.Wait())
 	b.ReportMetric(0, "ns/op")
 	steady := slices.Sorted(slices.Values(delays[total/3 : total*2/3]))
 	for name, delay := range map[string]time.Duration{"p50": steady[len(steady)/2], "p99": steady[len(steady)*99/100],

@@ -6,9 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 // pastSite is a site whose server shows Daybook a clock that the test sets.
@@ -38,7 +40,7 @@ tables:
 func (s pastSite) instant(text string) time.Time {
 	s.t.Helper()
 	at, err := time.Parse(time.RFC3339, text)
-	must(s.t, err)
+	require.NoError(s.t, err)
 	return at
 }
 
@@ -213,13 +215,13 @@ func testContradictedStamps(t *testing.T, server *mysqltest.Server) {
 
 	// A transaction that began before another and is committed after it does not contradict it.
 	long, err := server.DB.Conn(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = long.Close() }()
 	_, err = long.ExecContext(t.Context(), s.stamp("2020-06-16T23:00:00Z")+"BEGIN; INSERT "+s.database+".t (id) VALUES (10)")
-	must(t, err)
+	require.NoError(t, err)
 	s.insertAt(11, "2020-06-17T00:00:01Z")
 	_, err = long.ExecContext(t.Context(), "COMMIT; SET timestamp = DEFAULT /*!80001 , original_commit_timestamp = DEFAULT */")
-	must(t, err)
+	require.NoError(t, err)
 	s.syncAt("2020-06-18T00:00:00Z")
 	s.closedAt(day3, "2020-06-17T00:00:00Z")
 	s.closedAt(day4, "2020-06-18T00:00:00Z", "10", "11")

@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/oracle"
 )
 
 // inLogOrder sorts a changelog by _seq, which must rise above after. Snapshot rows may share a number.
@@ -17,7 +19,7 @@ func inLogOrder(t *testing.T, log oracle.Table, after int64) (sorted oracle.Tabl
 	seqAt, opAt := slices.Index(log.Columns, "_seq"), slices.Index(log.Columns, "_op")
 	seq := func(row oracle.Row) int64 {
 		n, err := strconv.ParseInt(row[seqAt].Text, 10, 64)
-		must(t, err)
+		require.NoError(t, err)
 		return n
 	}
 	slices.SortFunc(log.Rows, func(a, b oracle.Row) int {
@@ -70,7 +72,7 @@ func TestChangelogHasEveryChangeInOrder(t *testing.T) {
 		}
 		if version != "mariadb" {
 			var within, earlier bool
-			must(t, s.server.DB.QueryRow("SELECT GTID_SUBSET(?, ?), GTID_SUBSET(?, ?)", strings.Join(gtids, ","), s.Receipt(t, day2).GTIDSet,
+			require.NoError(t, s.server.DB.QueryRow("SELECT GTID_SUBSET(?, ?), GTID_SUBSET(?, ?)", strings.Join(gtids, ","), s.Receipt(t, day2).GTIDSet,
 				gtids[0], s.Receipt(t, day1).GTIDSet).Scan(&within, &earlier))
 			if !within || earlier {
 				t.Errorf("%v do not lie between the receipts' GTID sets", gtids)

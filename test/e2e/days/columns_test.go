@@ -7,14 +7,16 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
 )
 
 // textHolds compares a plain text partition with its lines.
 func (s *site) textHolds(output, day string, want ...string) {
 	s.t.Helper()
 	content, err := os.ReadFile(s.Folder(output, day) + "/part-00000")
-	must(s.t, err)
+	require.NoError(s.t, err)
 	if got := slices.Sorted(slices.Values(strings.Fields(string(content)))); !slices.Equal(got, want) {
 		s.t.Errorf("%s on %s holds %q, want %q", output, day, got, want)
 	}

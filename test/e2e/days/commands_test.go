@@ -6,9 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/mysqltest"
 )
 
 const oneTable = "CREATE TABLE t (id INT PRIMARY KEY); INSERT t VALUES (1);"
@@ -30,7 +32,7 @@ func TestSyncAndWaitExitCodes(t *testing.T) {
 	daybooktest.Mentions(t, s.Run(t, "status").Stdout, day2)
 
 	s.exec("INSERT t VALUES (2);")
-	must(t, lakefs.RemoveAll(s.Folder("t", day2)))
+	require.NoError(t, lakefs.RemoveAll(s.Folder("t", day2)))
 	s.Run(t, "sync", day2)
 	s.hasNoFolder("t", day2)
 	if again := s.Receipt(t, day2); string(again.JSON) != string(receipt.JSON) {
@@ -68,7 +70,7 @@ func TestServiceDoesTheWorkOfSyncAndCheckpointsAtSIGTERM(t *testing.T) {
 	if s.server.Version == "mariadb" {
 		query = "SELECT @@global.gtid_binlog_pos"
 	}
-	must(t, s.server.DB.QueryRow(query).Scan(&executed))
+	require.NoError(t, s.server.DB.QueryRow(query).Scan(&executed))
 	service.Await(t, "the status to show the last write", func() bool {
 		status := s.Status(t)
 		return status.Running && status.Phase == "streaming" && status.GTIDSet == executed && status.LastClosedDay == day2
@@ -117,7 +119,7 @@ func TestOtherTablesGoOnBesideAStoppedOne(t *testing.T) {
 	s.Expect(t, 3, "wait", day2, "filtered")
 	s.Expect(t, 3, "wait", day2)
 	var tables map[string]struct{ State string }
-	must(t, json.Unmarshal(s.Status(t).Tables, &tables))
+	require.NoError(t, json.Unmarshal(s.Status(t).Tables, &tables))
 	if tables[s.database+".filtered"].State != "stopped" || tables[s.database+".t"].State != "following" {
 		t.Errorf("the status has the tables %+v", tables)
 	}
@@ -145,7 +147,7 @@ func TestKilledFirstReadGoesOnFromItsChunks(t *testing.T) {
 		Checkpoint int64
 		ReadRows   int64 `json:"read_rows"`
 	}
-	look := func() { must(t, json.Unmarshal(s.Status(t).JSON, &status)) }
+	look := func() { require.NoError(t, json.Unmarshal(s.Status(t).JSON, &status)) }
 	service.Await(t, "the first rows", func() bool { look(); return status.ReadRows > 0 })
 	before := status
 	service.Await(t, "two more checkpoints", func() bool { look(); return status.Checkpoint >= before.Checkpoint+2 })

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 func TestDayColumnsSelectAsADailyWhereDoes(t *testing.T) {

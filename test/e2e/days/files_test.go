@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 func TestReceiptDescribesTheFiles(t *testing.T) {
@@ -26,7 +28,7 @@ func TestReceiptDescribesTheFiles(t *testing.T) {
 		t.Errorf("the receipt is %s", receipt.JSON)
 	}
 	var files []string
-	must(t, json.Unmarshal(first.Files, &files))
+	require.NoError(t, json.Unmarshal(first.Files, &files))
 	if got := namesIn(t, s.Folder("t", day1)); len(files) != 1 || !slices.Equal(got, []string{"_SUCCESS", files[0]}) {
 		t.Errorf("the folder has %v, and the receipt %v", got, files)
 	}

@@ -6,11 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/gmall"
-	"daybook/test/lakefs"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/gmall"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 func TestGmallEqualsItsNightlySelects(t *testing.T) {
@@ -18,12 +20,12 @@ func TestGmallEqualsItsNightlySelects(t *testing.T) {
 		server := mysqltest.Shared(t, version)
 		database := server.NewDatabase(t)
 		shop, err := gmall.Open(t.Context(), server.DB, database, 1)
-		must(t, err)
+		require.NoError(t, err)
 		var instances []*daybooktest.Daybook
 		for _, lake := range daybooktest.Lakes() {
 			d := daybooktest.New(t, lake, server.URL(database))
 			settings, err := gmall.Config(server.URL(database), d.Root)
-			must(t, err)
+			require.NoError(t, err)
 			d.ConfigureYAML(t, settings)
 			d.Configure(t, config{"lake": config{"format": "parquet", "compression": "snappy", "text": nil}, "log": config{"level": "debug"}})
 			instances = append(instances, d)
@@ -34,7 +36,7 @@ func TestGmallEqualsItsNightlySelects(t *testing.T) {
 				before[table.Name] = oracle.Select(t, server.DB, oracle.Query{Database: database, Table: table.Name})
 			}
 			day, err := shop.Trade(t.Context(), 40)
-			must(t, err)
+			require.NoError(t, err)
 			for _, d := range instances {
 				d.Run(t, "sync", day)
 				checkNightly(t, d, server, database, day, i == 0, before)
@@ -42,7 +44,7 @@ func TestGmallEqualsItsNightlySelects(t *testing.T) {
 					checkNoSecrets(t, d)
 				}
 				// Hive's LOAD DATA takes the files away.
-				must(t, lakefs.RemoveAll(d.Root+"/db"))
+				require.NoError(t, lakefs.RemoveAll(d.Root+"/db"))
 			}
 		}
 	})
@@ -52,7 +54,8 @@ func checkNightly(t *testing.T, d *daybooktest.Daybook, server *mysqltest.Server
 	t.Helper()
 	receipt, due := d.Receipt(t, day), 0
 	for _, table := range gmall.Tables() {
-		query, runs := table.Nightly(database, day, first)
+		where, runs := table.Nightly(day, first)
+		query := oracle.Query{Database: database, Table: table.Name, Columns: table.Columns, Where: where}
 		if !runs {
 			continue
 		}
@@ -101,13 +104,13 @@ func checkNoSecrets(t *testing.T, d *daybooktest.Daybook) {
 	t.Helper()
 	texts := map[string]string{"the log": d.Log()}
 	files, err := lakefs.Files(d.Root)
-	must(t, err)
+	require.NoError(t, err)
 	for _, file := range files {
 		content, err := lakefs.ReadFile(file)
-		must(t, err)
+		require.NoError(t, err)
 		if texts[file] = string(content); strings.HasPrefix(texts[file], "PAR1") {
 			rows, err := oracle.ReadFile(file)
-			must(t, err)
+			require.NoError(t, err)
 			texts[file] += fmt.Sprint(lines(rows))
 		}
 	}

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 // Every value that a test hides has this word in it.
@@ -26,7 +28,7 @@ func secretsIn(t *testing.T, folder string) (files []string) {
 	for file, content := range daybooktest.Contents(t, folder) {
 		if strings.HasSuffix(file, ".parquet") {
 			table, err := oracle.ReadFile(file)
-			must(t, err)
+			require.NoError(t, err)
 			content += fmt.Sprint(lines(table))
 		}
 		if strings.Contains(content, secret) || strings.Contains(content, fmt.Sprintf("%x", secret)) {

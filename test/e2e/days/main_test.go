@@ -6,10 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 const day1, day2, day3, day4 = "2020-06-14", "2020-06-15", "2020-06-16", "2020-06-17"
@@ -109,17 +111,10 @@ func lines(table oracle.Table) []string {
 func namesIn(t *testing.T, folder string) []string {
 	t.Helper()
 	entries, err := lakefs.List(folder)
-	must(t, err)
+	require.NoError(t, err)
 	var names []string
 	for _, entry := range entries {
 		names = append(names, entry.Name)
 	}
 	return names
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

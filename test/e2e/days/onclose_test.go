@@ -6,8 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // hook fails until its folder has a file "open", and then notes what it was given.
@@ -24,7 +26,7 @@ func (s *site) installHook() hook {
 	return h
 }
 
-func (h hook) mend() { must(h.t, os.WriteFile(filepath.Join(h.folder, "open"), nil, 0o600)) }
+func (h hook) fix() { require.NoError(h.t, os.WriteFile(filepath.Join(h.folder, "open"), nil, 0o600)) }
 
 func (h hook) days() string {
 	text, _ := os.ReadFile(filepath.Join(h.folder, "days"))
@@ -48,7 +50,7 @@ func TestOnCloseIsRunUntilItSucceeds(t *testing.T) {
 	}
 	service := s.Start(t, "run")
 	service.AwaitLog(t, "on_close will be run again")
-	h.mend()
+	h.fix()
 	service.Await(t, "on_close to succeed", func() bool { return strings.Contains(h.days(), day2) })
 	s.Run(t, "sync", day3)
 	service.Stop(t)
@@ -60,7 +62,7 @@ func testEveryMissedDayIsAnnounced(t *testing.T, server *mysqltest.Server) {
 	s := newPastSite(t, server, config{}, "2020-06-14T12:00:00Z")
 	s.Configure(t, config{"lake": config{"keep_state_days": 1}})
 	h := s.installHook()
-	h.mend()
+	h.fix()
 	s.syncAt("2020-06-18T12:00:00Z")
 	h.sawExact(day1, day2, day3, day4)
 }

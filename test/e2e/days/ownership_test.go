@@ -8,14 +8,16 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
 )
 
 // missing gives a receipt's reasons why outputs have no partition.
 func (s *site) missing(day string) map[string]string {
 	s.t.Helper()
 	var receipt struct{ Missing map[string]string }
-	must(s.t, json.Unmarshal(s.Receipt(s.t, day).JSON, &receipt))
+	require.NoError(s.t, json.Unmarshal(s.Receipt(s.t, day).JSON, &receipt))
 	return receipt.Missing
 }
 
@@ -23,8 +25,8 @@ const strangersText = "the only copy"
 
 func plant(t *testing.T, file string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(file), 0o755))
-	must(t, os.WriteFile(file, []byte(strangersText), 0o600))
+	require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o755))
+	require.NoError(t, os.WriteFile(file, []byte(strangersText), 0o600))
 }
 
 func isUntouched(t *testing.T, file string) {
@@ -48,7 +50,7 @@ func TestAStrangersFilesAreReplacedOnlyOnRequest(t *testing.T) {
 		s.exec("CREATE TABLE " + table + " LIKE t; INSERT " + table + " VALUES (2);")
 		plant(t, file)
 	}
-	must(t, os.MkdirAll(s.Folder("empty_folder", day1), 0o755))
+	require.NoError(t, os.MkdirAll(s.Folder("empty_folder", day1), 0o755))
 	s.Expect(t, 3, "sync", day1)
 	s.Expect(t, 3, "rebuild", day1)
 	s.Run(t, "wait", day1, "t", "empty_folder")

@@ -7,15 +7,17 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
 )
 
 // rebuildsAlike deletes the database's partitions, and compares those of the rebuilt days with what they held.
 func (s *site) rebuildsAlike(closed map[string]string, days ...string) {
 	s.t.Helper()
 	folder := s.Root + "/" + s.database
-	must(s.t, lakefs.RemoveAll(folder))
+	require.NoError(s.t, lakefs.RemoveAll(folder))
 	for _, day := range days {
 		s.Run(s.t, "rebuild", day)
 	}

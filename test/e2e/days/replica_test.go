@@ -6,9 +6,12 @@ import (
 	"slices"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/relay"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/relay"
+	"daybook/test/helpers/tools"
 )
 
 // replicaSite is a database that is written on a primary and read from a replica, whose clock the test sets.
@@ -230,6 +233,7 @@ func (c chain) testStoppedAndPromoted(t *testing.T) {
 // startGroup gives the primary and the secondary of a group of two.
 func startGroup(t *testing.T) (primary, secondary *mysqltest.Server) {
 	t.Helper()
+	tools.Slow(t)
 	join := func(id int, seed *mysqltest.Server) *mysqltest.Server {
 		member := mysqltest.Start(t, "8.4", fmt.Sprint("--server-id=", id), "--plugin-load-add=group_replication.so",
 			"--report-host=127.0.0.1", "--loose-group-replication-start-on-boot=OFF", "--loose-group-replication-communication-stack=MYSQL",
@@ -241,7 +245,7 @@ func startGroup(t *testing.T) (primary, secondary *mysqltest.Server) {
 			START GROUP_REPLICATION USER = 'member', PASSWORD = 'member';`, member.Address(), cmp.Or(seed, member).Address(), seed == nil))
 		daybooktest.Await(t, "the member to be online", func() bool {
 			var online bool
-			must(t, member.DB.QueryRow("SELECT MIN(MEMBER_STATE = 'ONLINE') FROM performance_schema.replication_group_members").Scan(&online))
+			require.NoError(t, member.DB.QueryRow("SELECT MIN(MEMBER_STATE = 'ONLINE') FROM performance_schema.replication_group_members").Scan(&online))
 			return online
 		})
 		return member
@@ -260,15 +264,15 @@ func TestAGroup(t *testing.T) {
 	s := newReplicaSite(t, primary, secondary)
 	// The applier is held, as it is by a backup.
 	backup, err := secondary.DB.Conn(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = backup.Close() }()
 	_, err = backup.ExecContext(t.Context(), "FLUSH TABLES WITH READ LOCK")
-	must(t, err)
+	require.NoError(t, err)
 	s.primary.insertAt(1, "2020-06-14T23:59:00Z")
 	s.staysOpenAt("2020-06-15T01:00:00Z")
 
 	_, err = backup.ExecContext(t.Context(), "UNLOCK TABLES")
-	must(t, err)
+	require.NoError(t, err)
 	s.catchUp()
 	s.staysOpenAt("2020-06-15T00:09:00Z")
 	s.syncAt("2020-06-15T00:10:00Z")

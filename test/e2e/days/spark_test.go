@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 const everyType = `

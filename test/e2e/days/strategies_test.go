@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 // outputsOfEachStrategy lands the table t, without its column note, under each strategy that compares two cuts.

@@ -10,10 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 const (
@@ -51,7 +52,7 @@ type span struct{ began, ended time.Time }
 func openBank(t *testing.T, version string) *bank {
 	b := &bank{site: newSite(t, version, bankSchema, bankTables)}
 	pool, err := b.server.Open(b.database)
-	must(t, err)
+	require.NoError(t, err)
 	var group errgroup.Group
 	for teller := range uint64(tellers) {
 		random := rand.New(rand.NewPCG(teller, 0))
@@ -70,8 +71,8 @@ func openBank(t *testing.T, version string) *bank {
 		})
 	}
 	t.Cleanup(func() {
-		must(t, group.Wait())
-		must(t, pool.Close())
+		require.NoError(t, group.Wait())
+		require.NoError(t, pool.Close())
 	})
 	b.awaitTransfers()
 	return b
@@ -107,7 +108,7 @@ func (b *bank) numbers(output, day string) (numbers [][]int) {
 		for i, value := range row {
 			var err error
 			values[i], err = strconv.Atoi(value.Text)
-			must(b.t, err)
+			require.NoError(b.t, err)
 		}
 		numbers = append(numbers, values)
 	}

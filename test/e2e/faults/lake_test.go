@@ -13,11 +13,13 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/child"
-	"daybook/test/daybooktest"
-	"daybook/test/hdfstest"
-	"daybook/test/oracle"
-	"daybook/test/relay"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/child"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/hdfstest"
+	"daybook/test/helpers/oracle"
+	"daybook/test/helpers/relay"
 )
 
 func TestAStandbyTakesOverFromADeadOwner(t *testing.T) {
@@ -74,7 +76,7 @@ func TestAFrozenOwnerWakesToChangeNothing(t *testing.T) {
 // listen turns HTTP on, which tells of the lake's outage while the lake itself cannot.
 func (s *site) listen(t *testing.T) (get func(path string) (code int, body string)) {
 	port, err := child.FreePort()
-	must(t, err)
+	require.NoError(t, err)
 	address := "127.0.0.1:" + strconv.Itoa(port)
 	s.Configure(t, daybooktest.Config{"http": address})
 	return func(path string) (int, string) {
@@ -156,12 +158,12 @@ func TestKerberosTicketsAreRenewed(t *testing.T) {
 			Files []string
 		}
 	}
-	must(t, json.Unmarshal(cluster.Read(t, "/lake/_daybook/default/receipts/"+day2+".json"), &receipt))
+	require.NoError(t, json.Unmarshal(cluster.Read(t, "/lake/_daybook/default/receipts/"+day2+".json"), &receipt))
 	for _, table := range []string{"orders", "visits"} {
 		entry, local := receipt.Tables[table], filepath.Join(t.TempDir(), "part")
-		must(t, os.WriteFile(local, cluster.Read(t, "/lake/"+entry.Path+"/"+entry.Files[0]), 0o600))
+		require.NoError(t, os.WriteFile(local, cluster.Read(t, "/lake/"+entry.Path+"/"+entry.Files[0]), 0o600))
 		got, err := oracle.ReadFile(local)
-		must(t, err)
+		require.NoError(t, err)
 		oracle.Same(t, table, s.mysql(t, table, ""), got)
 	}
 }

@@ -6,9 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/oracle"
 )
 
 func TestRebuildNeedsNeitherMySQLNorTheFolders(t *testing.T) {
@@ -20,7 +22,7 @@ func TestRebuildNeedsNeitherMySQLNorTheFolders(t *testing.T) {
 	s.closeDay(t, day3)
 
 	s.behindRelay(t).LeadTo("")
-	must(t, os.RemoveAll(filepath.Join(s.Root, s.database)))
+	require.NoError(t, os.RemoveAll(filepath.Join(s.Root, s.database)))
 	for _, day := range []string{day2, day1, day3} {
 		first := s.Receipt(t, day)
 		s.Run(t, "rebuild", day)
@@ -80,7 +82,7 @@ func TestStateStaysBoundedOverMonths(t *testing.T) {
 
 	s.compare(t, name(1))
 	daybooktest.Mentions(t, s.Expect(t, 2, "rebuild", name(days-kept-1)).Stderr, "keep_state_days")
-	must(t, os.RemoveAll(filepath.Join(s.Root, s.database)))
+	require.NoError(t, os.RemoveAll(filepath.Join(s.Root, s.database)))
 	for n := days - kept; n <= days; n++ {
 		s.Run(t, "rebuild", name(n))
 		s.compare(t, name(n))
@@ -92,11 +94,11 @@ func TestStateStaysBoundedOverMonths(t *testing.T) {
 // stateSize measures the instance's folder without the receipts, which are kept for good.
 func (s *site) stateSize(t *testing.T) (files, bytes int64) {
 	all, err := lakefs.Files(s.StateFolder())
-	must(t, err)
+	require.NoError(t, err)
 	for _, file := range all {
 		if filepath.Base(filepath.Dir(file)) != "receipts" {
 			info, err := os.Stat(file)
-			must(t, err)
+			require.NoError(t, err)
 			files, bytes = files+1, bytes+info.Size()
 		}
 	}

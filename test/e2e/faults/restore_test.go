@@ -10,9 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/oracle"
 )
 
 type checkpoint struct {
@@ -22,7 +24,7 @@ type checkpoint struct {
 }
 
 func (s *site) checkpoints(t *testing.T) (list []checkpoint) {
-	must(t, json.Unmarshal([]byte(s.Run(t, "checkpoints", "--json", "--check").Stdout), &list))
+	require.NoError(t, json.Unmarshal([]byte(s.Run(t, "checkpoints", "--json", "--check").Stdout), &list))
 	return list
 }
 
@@ -51,10 +53,10 @@ func fileTimes(t *testing.T, folders ...string) map[string]int64 {
 	times := map[string]int64{}
 	for _, folder := range folders {
 		files, err := lakefs.Files(folder)
-		must(t, err)
+		require.NoError(t, err)
 		for _, file := range files {
 			info, err := os.Stat(file)
-			must(t, err)
+			require.NoError(t, err)
 			times[file] = info.ModTime().UnixNano()
 		}
 	}
@@ -65,7 +67,7 @@ func fileTimes(t *testing.T, folders ...string) map[string]int64 {
 func (s *site) stateFiles(t *testing.T, table string) []string {
 	folder := filepath.Join(s.StateFolder(), "state")
 	files, err := lakefs.Files(folder)
-	must(t, err)
+	require.NoError(t, err)
 	return slices.DeleteFunc(files, func(file string) bool { return !strings.Contains(strings.TrimPrefix(file, folder), table) })
 }
 
@@ -155,7 +157,7 @@ func TestADamagedNewestCheckpointIsNamed(t *testing.T) {
 			s.write(t)
 			s.Run(t, "sync")
 			file := s.checkpointFile(s.newest(t).ID)
-			must(t, damage(file))
+			require.NoError(t, damage(file))
 			for _, command := range []string{"run", "sync", "status"} {
 				daybooktest.Mentions(t, s.Expect(t, 2, command).Stderr, filepath.Base(file), "daybook restore")
 			}
@@ -175,7 +177,7 @@ func TestADamagedJournalIsNamedAndReplayed(t *testing.T) {
 			s.write(t)
 			s.Run(t, "sync")
 			file := slices.DeleteFunc(s.stateFiles(t, "orders"), func(file string) bool { return slices.Contains(old, file) })[0]
-			must(t, damage(file))
+			require.NoError(t, damage(file))
 
 			daybooktest.Mentions(t, s.Expect(t, 3, "sync", day3).Stderr, filepath.Base(file), "daybook restore")
 			s.noteClosed(t, day3)
@@ -198,7 +200,7 @@ func TestADamagedJournalIsNamedAndReplayed(t *testing.T) {
 func TestRereadGetsPastStateThatIsLostForGood(t *testing.T) {
 	s := newSite(t, sharedServer)
 	s.begin(t)
-	must(t, os.RemoveAll(filepath.Join(s.StateFolder(), "state")))
+	require.NoError(t, os.RemoveAll(filepath.Join(s.StateFolder(), "state")))
 	s.write(t)
 	if result := s.Try(t, "verify"); result.Code == 0 || !strings.Contains(result.Stdout+result.Stderr, "is missing") {
 		t.Errorf("verify gave %+v", result)

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 const (
@@ -123,11 +123,4 @@ func (s *site) serve(t *testing.T) *daybooktest.Process {
 	service := s.Start(t, "run")
 	service.AwaitLog(t, "reading the binlog")
 	return service
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

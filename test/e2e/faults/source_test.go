@@ -5,10 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
-	"daybook/test/relay"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
+	"daybook/test/helpers/relay"
 )
 
 // behindRelay puts an address that can be led elsewhere before the source.
@@ -29,12 +31,12 @@ func (s *site) purge(t *testing.T) {
 	daybooktest.Await(t, "the binlog to be purged", func() bool {
 		s.exec(t, "PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY;")
 		rows, err := s.server.DB.Query("SHOW BINARY LOGS")
-		must(t, err)
+		require.NoError(t, err)
 		files := 0
 		for rows.Next() {
 			files++
 		}
-		must(t, rows.Err())
+		require.NoError(t, rows.Err())
 		return files == 1
 	})
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 func TestVerifyRaisesNoAlarmUnderWrites(t *testing.T) {

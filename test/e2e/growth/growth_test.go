@@ -11,18 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
-	"daybook/test/tools"
-)
+	"github.com/stretchr/testify/require"
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
+	"daybook/test/helpers/tools"
+)
 
 func numbers(n int) string {
 	return fmt.Sprintf(`(WITH RECURSIVE k(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM k WHERE i < 999)
@@ -30,7 +25,7 @@ func numbers(n int) string {
 }
 
 func TestInstancesWithDisjointTablesShareARoot(t *testing.T) {
-	server := mysqltest.Start(t, "8.4")
+	server := mysqltest.Shared(t, "8.4")
 	db := server.NewDatabase(t)
 	server.Exec(t, db, "CREATE TABLE a (id INT PRIMARY KEY); CREATE TABLE b (id INT PRIMARY KEY)")
 	instances, root := map[string]*daybooktest.Daybook{}, ""
@@ -57,7 +52,7 @@ func TestInstancesWithDisjointTablesShareARoot(t *testing.T) {
 // The base is taken away to show that a close does not read it, and is spoiled but for its footer to show that
 // day columns read only its statistics.
 func TestClosingChangesDoesNotReadTheTable(t *testing.T) {
-	server := mysqltest.Start(t, "8.4")
+	server := mysqltest.Shared(t, "8.4")
 	db := server.NewDatabase(t)
 	server.Exec(t, db, `CREATE TABLE plain (id INT PRIMARY KEY, at DATETIME, note CHAR(32));
 		INSERT INTO plain SELECT n, '2020-01-01' + INTERVAL n SECOND, MD5(n) FROM `+numbers(100_000)+`;
@@ -72,12 +67,12 @@ func TestClosingChangesDoesNotReadTheTable(t *testing.T) {
 	}
 	for _, base := range bases {
 		content, err := os.ReadFile(base)
-		must(t, err)
+		require.NoError(t, err)
 		footer := 8 + int(content[len(content)-8]) + int(content[len(content)-7])<<8
 		clear(content[:len(content)-footer])
-		must(t, os.WriteFile(base, content, 0o600))
+		require.NoError(t, os.WriteFile(base, content, 0o600))
 		if strings.Contains(base, ".plain/") {
-			must(t, os.Remove(base))
+			require.NoError(t, os.Remove(base))
 		}
 	}
 	for _, table := range []string{"plain", "dated"} {
@@ -102,7 +97,7 @@ spark.table("orders").coalesce(1).write.parquet(sys.argv[1])
 `
 
 func TestTheManualsSparkSQLGivesTheMergedState(t *testing.T) {
-	server := mysqltest.Start(t, "8.4")
+	server := mysqltest.Shared(t, "8.4")
 	server.Exec(t, "", `CREATE DATABASE shop; CREATE TABLE shop.orders (id BIGINT PRIMARY KEY, note VARCHAR(40));
 		INSERT INTO shop.orders SELECT n, MD5(n) FROM `+numbers(3000))
 	d := daybooktest.New(t, daybooktest.Local, server.URL("shop"))
@@ -113,14 +108,14 @@ func TestTheManualsSparkSQLGivesTheMergedState(t *testing.T) {
 		d.Run(t, strings.Fields("sync "+day)...)
 	}
 	manual, err := os.ReadFile(filepath.Join(tools.Repository(), "docs", "architecture.md"))
-	must(t, err)
+	require.NoError(t, err)
 	checkpoints, err := filepath.Glob(d.StateFolder() + "/checkpoints/*.json")
-	must(t, err)
+	require.NoError(t, err)
 	newest := strings.TrimSuffix(filepath.Base(checkpoints[len(checkpoints)-1]), ".json")
 	sql := regexp.MustCompile("(?s)```sql\n(.*?)```").FindSubmatch(manual)[1]
 
 	spark, err := tools.Install("spark")
-	must(t, err)
+	require.NoError(t, err)
 	result := filepath.Join(t.TempDir(), "result")
 	command := exec.Command(filepath.Join(spark, "bin", "python"), "-c", runSQL, result)
 	command.Dir, command.Env = t.TempDir(), append(os.Environ(), "SPARK_LOCAL_IP=127.0.0.1")
@@ -129,9 +124,11 @@ func TestTheManualsSparkSQLGivesTheMergedState(t *testing.T) {
 		t.Fatalf("Spark: %v\n%s", err, log)
 	}
 	files, err := filepath.Glob(result + "/part-*")
-	must(t, err)
+	require.NoError(t, err)
 	computed, err := oracle.ReadFile(files[0])
-	must(t, err)
+	require.NoError(t, err)
 	oracle.Same(t, "Spark against MySQL", oracle.Select(t, server.DB, oracle.Query{Database: "shop", Table: "orders"}), computed)
 	oracle.Same(t, "Spark against Daybook's merge", d.Rows(t, "orders", "2020-06-15"), computed)
 }
+
+func TestMain(m *testing.M) { mysqltest.Main(m) }

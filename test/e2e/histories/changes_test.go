@@ -8,17 +8,17 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 func TestChanges(t *testing.T) {
 	onEachVersion(t, func(t *testing.T, server *mysqltest.Server) {
 		for name, test := range map[string]func(*scene){
 			"ordinary DDL scans nothing": ordinaryDDL, "listed columns": listedColumns, "renamed secret": renamedSecret,
-			"tables join": tablesJoin, "unlogged change": unloggedChange, "cut inside a doubt": cutInsideDoubt,
+			"tables join": tablesJoin, "unlogged change": unloggedChange, "cut while stale": cutWhileStale,
 			"prepared XA": preparedXA, "shards": shards,
 		} {
 			t.Run(name, func(t *testing.T) { test(newScene(t, server, twoTables)) })
@@ -147,8 +147,8 @@ func shards(s *scene) {
 	}
 }
 
-// cutInsideDoubt has a day end, while Daybook is down, between an ALTER that needs a read and that read.
-func cutInsideDoubt(s *scene) {
+// cutWhileStale has a day end, while Daybook is down, between an ALTER that needs a read and that read.
+func cutWhileStale(s *scene) {
 	const layout = "2006-01-02"
 	s.Configure(s.T, daybooktest.Config{"calendar": daybooktest.Config{"close": "clock"}})
 	for lead := 3 * time.Second; ; lead *= 2 {

@@ -1,19 +1,17 @@
 package histories
 
 import (
-	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
 
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/seed"
 )
 
 const (
@@ -88,18 +86,10 @@ func (r *randomHistory) play(t *testing.T, day int) (stamped []string) {
 	return stamped
 }
 
-func setting(t *testing.T, name, fallback string) int {
-	n, err := strconv.Atoi(cmp.Or(os.Getenv(name), fallback))
-	if err != nil {
-		t.Fatalf("%s: %v", name, err)
-	}
-	return n
-}
-
-// TestRandom runs DAYBOOK_TEST_SEEDS seeds on each server, from DAYBOOK_TEST_FIRST_SEED on.
 func TestRandom(t *testing.T) {
-	first := setting(t, "DAYBOOK_TEST_FIRST_SEED", "1")
-	end := first + setting(t, "DAYBOOK_TEST_SEEDS", "20")
+	seeds := seed.Series(t, 20)
+	first := int(seeds[0])
+	end := first + len(seeds)
 	onEachVersion(t, func(t *testing.T, server *mysqltest.Server) {
 		for from := first; from < end; from += seedsPerBatch {
 			to := min(end, from+seedsPerBatch)

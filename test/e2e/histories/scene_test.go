@@ -3,9 +3,9 @@ package histories
 import (
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 // scene is one database with an instance of its own.

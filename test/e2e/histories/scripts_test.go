@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 var (

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
 )
 
 func TestWithoutGTIDsAndWithFoldedNames(t *testing.T) {

@@ -3,8 +3,8 @@ package histories
 import (
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
 )
 
 func TestWhatCannotBeKnownStopsItsTableUntilTheRemedyIsApplied(t *testing.T) {

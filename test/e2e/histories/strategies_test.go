@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 // tableState is a table as MySQL shows it at a cut.

@@ -6,8 +6,10 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 // alikeColumns each have values that are easily spelled alike. NULL fills the shorter lists.
@@ -53,7 +55,7 @@ func valuesThatLookAlike(t *testing.T) (ddl string, want map[string]oracle.Table
 	}
 	s := newSite(t, daybooktest.Local, script+"CREATE TABLE spaced (at DATETIME, n INT); INSERT INTO spaced VALUES ('2020-06-14 10:00:00', -1)", "{}")
 	chicago, err := time.LoadLocation("America/Chicago")
-	must(t, err)
+	require.NoError(t, err)
 	shown := oracle.Select(t, s.server.DB, oracle.Query{Database: s.database, Table: "alike", Zone: chicago})
 
 	want = map[string]oracle.Table{}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/hive"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/hive"
 )
 
 func TestDDLFollowsTheLake(t *testing.T) {

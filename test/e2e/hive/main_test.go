@@ -6,10 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 const day1, day2 = "2020-06-14", "2020-06-15"
@@ -54,13 +56,6 @@ func (s *site) lines(table, day string) []string {
 func read(t *testing.T, location string) []byte {
 	t.Helper()
 	content, err := lakefs.ReadFile(location)
-	must(t, err)
+	require.NoError(t, err)
 	return content
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

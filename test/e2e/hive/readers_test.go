@@ -12,10 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"daybook/internal/row"
-	"daybook/test/daybooktest"
-	"daybook/test/hive"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/hive"
+	"daybook/test/helpers/oracle"
 	"daybook/writers/text"
 )
 
@@ -138,7 +140,7 @@ func TestHiveAndSparkReadMySQLsValuesThroughTheDDL(t *testing.T) {
 // kinds is what MySQL holds, in the types that a format gives it.
 func (s *site) kinds(format string) oracle.Table {
 	shanghai, err := time.LoadLocation("Asia/Shanghai")
-	must(s.t, err)
+	require.NoError(s.t, err)
 	table := oracle.Select(s.t, s.server.DB, oracle.Query{Database: s.database, Table: "kinds", Zone: shanghai})
 	for _, values := range table.Rows {
 		for i, v := range values {
@@ -166,13 +168,13 @@ func writeMany(t *testing.T, codec string, table oracle.Table) (folder string) {
 		rows.Columns[1].AppendBytes([]byte(values[1].Text))
 	}
 	format, err := text.NewFormat(text.Options{Compression: codec})
-	must(t, err)
+	require.NoError(t, err)
 	var file bytes.Buffer
 	encoder, err := format.New(&file, columns)
-	must(t, err)
-	must(t, encoder.Write(rows))
-	must(t, encoder.Close())
+	require.NoError(t, err)
+	require.NoError(t, encoder.Write(rows))
+	require.NoError(t, encoder.Close())
 	folder = t.TempDir()
-	must(t, os.WriteFile(filepath.Join(folder, "part"+format.Extension()), file.Bytes(), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "part"+format.Extension()), file.Bytes(), 0o600))
 	return folder
 }

@@ -10,10 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/hive"
-	"daybook/test/lakefs"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/hive"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/oracle"
 )
 
 // secret starts each value that is left out, masked, or in a row that the filter never lets through.
@@ -109,14 +111,14 @@ func hashed(table oracle.Table, column int) oracle.Table {
 func (s *site) searchLake() {
 	s.t.Helper()
 	files, err := lakefs.Files(s.Root)
-	must(s.t, err)
+	require.NoError(s.t, err)
 	var state, published string
 	for _, file := range files {
 		content := read(s.t, file)
 		decoded := file + string(content)
 		if bytes.HasPrefix(content, []byte("PAR1")) {
 			table, err := oracle.ReadFile(file)
-			must(s.t, err)
+			require.NoError(s.t, err)
 			for _, row := range table.Rows {
 				for _, value := range row {
 					decoded += "<" + value.Text + ">"

@@ -11,11 +11,12 @@ import (
 	"testing"
 
 	"github.com/colinmarc/hdfs/v2"
+	"github.com/stretchr/testify/require"
 
-	"daybook/test/daybooktest"
-	"daybook/test/gmall"
-	"daybook/test/hive"
-	"daybook/test/lakefs"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/gmall"
+	"daybook/test/helpers/hive"
+	"daybook/test/helpers/lakefs"
 )
 
 func TestTextHasSqoopsSpellings(t *testing.T) {
@@ -32,7 +33,7 @@ func TestTextHasSqoopsSpellings(t *testing.T) {
 		"{lake: {format: text, text: {special_characters: space, tinyint1: boolean}}, calendar: {timezone: Asia/Shanghai}}")
 	// From 8.0.19 on, MySQL drops the width of an unsigned TINYINT, which leaves it a number.
 	var kept bool
-	must(t, s.server.DB.QueryRow("SELECT COUNT(*) > 0 FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_TYPE = 'tinyint(1) unsigned'",
+	require.NoError(t, s.server.DB.QueryRow("SELECT COUNT(*) > 0 FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = ? AND COLUMN_TYPE = 'tinyint(1) unsigned'",
 		s.database).Scan(&kept))
 	for i, column := range columns {
 		if !kept && strings.HasSuffix(column, "tinyint(1) unsigned") {
@@ -86,46 +87,46 @@ func TestGmallsFilesAreLzoThatOnlyHivesGroupCanMove(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, daybooktest.HDFS, "", "{}")
 	shop, err := gmall.Open(t.Context(), s.server.DB, s.database, 1)
-	must(t, err)
+	require.NoError(t, err)
 	settings, err := gmall.Deployed(s.server.URL(s.database), s.Root)
-	must(t, err)
+	require.NoError(t, err)
 	s.ConfigureYAML(t, settings)
 	_, err = shop.Trade(t.Context(), 5)
-	must(t, err)
+	require.NoError(t, err)
 
 	root, err := url.Parse(s.Root)
-	must(t, err)
+	require.NoError(t, err)
 	as := func(name string) *hdfs.Client {
 		client, err := hdfs.NewClient(hdfs.ClientOptions{Addresses: []string{root.Host}, User: name})
-		must(t, err)
+		require.NoError(t, err)
 		t.Cleanup(func() { _ = client.Close() })
 		return client
 	}
 	me, err := user.Current()
-	must(t, err)
+	require.NoError(t, err)
 	// The NameNode takes groups from its host, and every host has the user and the group "daemon".
 	asOwner, asHive := as(me.Username), as("daemon")
-	must(t, asOwner.MkdirAll(root.Path, 0o775))
-	must(t, asOwner.Chmod(root.Path, 0o775))
-	must(t, asOwner.Chown(root.Path, me.Username, "daemon"))
+	require.NoError(t, asOwner.MkdirAll(root.Path, 0o775))
+	require.NoError(t, asOwner.Chmod(root.Path, 0o775))
+	require.NoError(t, asOwner.Chown(root.Path, me.Username, "daemon"))
 	s.Run(t, "sync", day1)
 	s.Run(t, "sync", day2)
 
-	must(t, asHive.Mkdir(root.Path+"/warehouse", 0o755))
+	require.NoError(t, asHive.Mkdir(root.Path+"/warehouse", 0o755))
 	for day, rows := range map[string]int{day1: len(s.selected("order_detail").Rows), day2: 0} {
 		folder := "/db/order_detail/" + day
 		if got := strings.Count(string(hive.Lzop(t, read(t, s.Root+folder+"/part-00000.lzo"), "-d")), "\n"); got != rows {
 			t.Errorf("%s has %d rows, want %d", day, got, rows)
 		}
 		entries, err := lakefs.List(s.Root + folder)
-		must(t, err)
+		require.NoError(t, err)
 		if len(entries) != 3 {
 			t.Errorf("%s holds %v", day, entries)
 		}
 		for _, name := range []string{"/part-00000.lzo", "/part-00000.lzo.index"} {
-			must(t, asHive.Rename(root.Path+folder+name, root.Path+"/warehouse"+name))
+			require.NoError(t, asHive.Rename(root.Path+folder+name, root.Path+"/warehouse"+name))
 		}
-		must(t, asHive.Rename(root.Path+folder, root.Path+"/warehouse/"+day))
+		require.NoError(t, asHive.Rename(root.Path+folder, root.Path+"/warehouse/"+day))
 	}
 
 	s.ConfigureYAML(t, `lake: {file_mode: "0664"}`)
@@ -133,7 +134,7 @@ func TestGmallsFilesAreLzoThatOnlyHivesGroupCanMove(t *testing.T) {
 	folder := root.Path + "/db/order_detail/" + day1
 	for name, want := range map[string]fs.FileMode{"": 0o775, "/_SUCCESS": 0o664, "/part-00000.lzo": 0o664, "/part-00000.lzo.index": 0o664} {
 		info, err := asHive.Stat(folder + name)
-		must(t, err)
+		require.NoError(t, err)
 		if info.Mode().Perm() != want {
 			t.Errorf("%s has mode %o, want %o", folder+name, info.Mode().Perm(), want)
 		}

@@ -10,8 +10,9 @@ import (
 	"strings"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/require"
 
-	"daybook/test/daybooktest"
+	"daybook/test/helpers/daybooktest"
 )
 
 // feedKafka turns Kafka on, and gives a search of all of this instance's topics for secrets. Those of the outputs
@@ -27,7 +28,7 @@ func (s *site) feedKafka(outputs ...string) (search func()) {
 		defer cancel()
 		client := &kafka.Client{Addr: kafka.TCP(broker), Transport: &kafka.Transport{}}
 		cluster, err := client.Metadata(ctx, &kafka.MetadataRequest{})
-		must(t, err)
+		require.NoError(t, err)
 		records := map[string]string{}
 		for _, topic := range cluster.Topics {
 			if !strings.Contains(topic.Name, name) {
@@ -35,7 +36,7 @@ func (s *site) feedKafka(outputs ...string) (search func()) {
 			}
 			for _, partition := range topic.Partitions {
 				text, err := readPartition(ctx, client, topic.Name, partition.ID)
-				must(t, err)
+				require.NoError(t, err)
 				records[topic.Name] += text
 			}
 			holdsNoSecret(t, topic.Name, records[topic.Name])

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
+	"daybook/test/helpers/daybooktest"
 )
 
 func TestVerifyComparesHiddenColumnsWithoutPrintingThem(t *testing.T) {

@@ -9,15 +9,17 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/hive"
-	"daybook/test/lakefs"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/hive"
+	"daybook/test/helpers/lakefs"
 )
 
 func put(t *testing.T, file string, content []byte) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(file), 0o700))
-	must(t, os.WriteFile(file, content, 0o600))
+	require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o700))
+	require.NoError(t, os.WriteFile(file, content, 0o600))
 }
 
 func TestVerifyAgainstSqoopsFiles(t *testing.T) {
@@ -36,7 +38,7 @@ tables:
 	s.Run(t, "sync", day1)
 	s.exec("DELETE FROM orders")
 	s.Run(t, "sync", day2)
-	must(t, lakefs.RemoveAll(s.Root+"/"+s.database))
+	require.NoError(t, lakefs.RemoveAll(s.Root+"/"+s.database))
 
 	const first, second = "1\t中文\t9.999999999999999E22\t2020-06-14 10:00:00.0\n", "2\ttwo\nlines\t\\N\t\\N\n"
 	root := t.TempDir()
@@ -44,7 +46,7 @@ tables:
 	var zipped bytes.Buffer
 	zip := gzip.NewWriter(&zipped)
 	_, _ = zip.Write([]byte(second))
-	must(t, zip.Close())
+	require.NoError(t, zip.Close())
 	put(t, folder("orders")+"/part-m-00000.gz", zipped.Bytes())
 	put(t, folder("orders")+"/part-m-00001.lzo", hive.Lzop(t, []byte(first)))
 	for _, other := range []string{"part-m-00001.lzo.index", "_SUCCESS", ".part-m-00000.gz.crc"} {

@@ -13,9 +13,11 @@ import (
 	"slices"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/kafkatest"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // newSearchRig is a rig without Kafka.
@@ -37,7 +39,7 @@ func (r *rig) put(t *testing.T, table, rest, payload string) {
 // may reach the cluster.
 func (r *rig) intercept(t *testing.T, passes func(body []byte) bool) {
 	node, err := url.Parse(r.search)
-	must(t, err)
+	require.NoError(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(node)
 	gate := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, err := io.ReadAll(request.Body)
@@ -56,19 +58,19 @@ func (r *rig) intercept(t *testing.T, passes func(body []byte) bool) {
 func (r *rig) selected(t *testing.T, query string) (spelled []string) {
 	t.Helper()
 	connection, err := r.server.Open(r.database)
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = connection.Close() }()
 	rows, err := connection.QueryContext(t.Context(), query)
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = rows.Close() }()
 	names, err := rows.Columns()
-	must(t, err)
+	require.NoError(t, err)
 	for rows.Next() {
 		values, targets := make([]sql.NullString, len(names)), make([]any, len(names))
 		for i := range values {
 			targets[i] = &values[i]
 		}
-		must(t, rows.Scan(targets...))
+		require.NoError(t, rows.Scan(targets...))
 		fields := map[string]any{}
 		for i, name := range names {
 			if fields[name] = nil; values[i].Valid {
@@ -77,7 +79,7 @@ func (r *rig) selected(t *testing.T, query string) (spelled []string) {
 		}
 		spelled = append(spelled, fmt.Sprint(fields))
 	}
-	must(t, rows.Err())
+	require.NoError(t, rows.Err())
 	slices.Sort(spelled)
 	return spelled
 }
@@ -95,7 +97,7 @@ func (r *rig) found(t *testing.T, table, search string) (spelled []string) {
 			}
 		}
 	}
-	must(t, decoder.Decode(&answer))
+	require.NoError(t, decoder.Decode(&answer))
 	for _, hit := range answer.Hits.Hits {
 		spelled = append(spelled, fmt.Sprint(hit.Source))
 	}

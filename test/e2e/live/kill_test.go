@@ -11,10 +11,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"daybook/test/daybooktest"
-	"daybook/test/kafkatest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/seed"
 )
 
 // killsPerRestart is how often the broker is killed too. Runs shorter than that use the shared broker.
@@ -23,12 +25,12 @@ const killsPerRestart = 34
 // TestKills kills Daybook at random moments under writes. DAYBOOK_TEST_KILLS says how often.
 func TestKills(t *testing.T) {
 	kills, err := strconv.Atoi(cmp.Or(os.Getenv("DAYBOOK_TEST_KILLS"), "10"))
-	must(t, err)
+	require.NoError(t, err)
 	broker := kafkatest.Shared(t)
 	if kills >= killsPerRestart {
 		broker = kafkatest.Start(t)
 	}
-	r := newRig(t, startServer(t), broker)
+	r := newRig(t, sharedServer(t), broker)
 	r.create(t, "a", 2000)
 	r.create(t, "b", 50)
 	r.ConfigureYAML(t, "lake: {checkpoint_interval: 1s}")
@@ -38,7 +40,7 @@ func TestKills(t *testing.T) {
 	defer func() { stop(); _ = writer.Wait() }()
 	writer.Go(func() error { return r.churn(writing) })
 
-	random := rand.New(rand.NewPCG(1, 2))
+	random := seed.Rand(t)
 	for kill := 1; kill <= kills; kill++ {
 		run := r.Start(t, "run")
 		// The first few kills fall in the start and the first rows; most others while records flow.
@@ -57,17 +59,20 @@ func TestKills(t *testing.T) {
 		run.Kill()
 	}
 	stop()
-	must(t, writer.Wait())
+	require.NoError(t, writer.Wait())
 	r.Run(t, "sync")
 	t.Logf("%d kills; events: %v", kills, r.expectCurrent(t, "a"))
 	r.expectCurrent(t, "b")
 
-	// Every update of b adds 1, so any that was lost or merged shows.
+	// Every update of b adds 1, so any that was lost, repeated or merged with another shows as a gap in a row's counts.
+	lastCount := map[int64]int64{}
 	for _, record := range broker.Read(t, r.prefix+".b") {
-		var event struct{ Before, After *item }
-		if must(t, json.Unmarshal(record.Value, &event)); event.Before != nil && event.After.N != event.Before.N+1 {
-			t.Fatalf("a change is missing before %s", record.Value)
+		var event struct{ After item }
+		require.NoError(t, json.Unmarshal(record.Value, &event))
+		if last, seen := lastCount[event.After.ID]; seen {
+			require.Equal(t, last+1, event.After.N, "the change after %d is %s", last, record.Value)
 		}
+		lastCount[event.After.ID] = event.After.N
 	}
 }
 

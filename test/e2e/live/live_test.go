@@ -8,17 +8,19 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/kafkatest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
-	"daybook/test/relay"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
+	"daybook/test/helpers/relay"
 )
 
 const day = "2020-06-14"
 
 func TestLive(t *testing.T) {
-	broker, server := kafkatest.Shared(t), startServer(t)
+	broker, server := kafkatest.Shared(t), sharedServer(t)
 	for name, test := range map[string]func(*testing.T, *mysqltest.Server, *kafkatest.Broker){
 		"changes":         firstRowsThenChanges,
 		"kafka only":      kafkaOnlyLandsNoPartition,
@@ -108,7 +110,7 @@ func (r *rig) awaitOutage(t *testing.T, run *daybooktest.Process, output string)
 				Outage bool
 			}
 		}
-		must(t, json.Unmarshal(r.Status(t).JSON, &status))
+		require.NoError(t, json.Unmarshal(r.Status(t).JSON, &status))
 		var down []string
 		for _, problem := range status.Problems {
 			if problem.Outage {

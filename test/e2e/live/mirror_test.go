@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/kafkatest"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/mysqltest"
 )
 
 func theIndexFollowsEveryChangeOfColumns(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) {

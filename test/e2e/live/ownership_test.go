@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/kafkatest"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // expectRefused checks that check and sync both name a cause.
@@ -38,9 +40,9 @@ func anIndexOfOthersIsRefusedUntilItIsAdopted(t *testing.T, server *mysqltest.Se
 		Aliases  json.RawMessage `json:"aliases"`
 		Mappings json.RawMessage `json:"mappings"`
 	}
-	must(t, json.Unmarshal(r.request(t, http.MethodGet, "remade", ""), &described))
+	require.NoError(t, json.Unmarshal(r.request(t, http.MethodGet, "remade", ""), &described))
 	definition, err := json.Marshal(described[r.prefix+".remade"])
-	must(t, err)
+	require.NoError(t, err)
 	r.request(t, http.MethodDelete, "remade", "")
 	r.put(t, "remade", "", string(definition))
 	r.put(t, "remade", "/_doc/77", `{"id":77}`)
@@ -123,7 +125,7 @@ func shardsShareATopicOnlyWithASourceColumn(t *testing.T, server *mysqltest.Serv
 	for _, record := range broker.Read(t, r.prefix+".a") {
 		var key struct{ Shard string }
 		if record.Key != nil {
-			must(t, json.Unmarshal(record.Key, &key))
+			require.NoError(t, json.Unmarshal(record.Key, &key))
 		}
 		if key.Shard != "" {
 			kept[string(record.Key)] = record.Value != nil

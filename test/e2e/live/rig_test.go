@@ -13,9 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/kafkatest"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/mysqltest"
 )
 
 // item is a row of any table here.
@@ -36,10 +38,17 @@ type rig struct {
 	search           string
 }
 
-func startServer(t *testing.T) *mysqltest.Server {
+func TestMain(m *testing.M) { mysqltest.Main(m) }
+
+func lastVersion() string {
 	versions := mysqltest.Versions()
-	return mysqltest.Start(t, versions[len(versions)-1])
+	return versions[len(versions)-1]
 }
+
+func sharedServer(t *testing.T) *mysqltest.Server { return mysqltest.Shared(t, lastVersion()) }
+
+// startServer is for the tests that break their server, or need a second one.
+func startServer(t *testing.T) *mysqltest.Server { return mysqltest.Start(t, lastVersion()) }
 
 func newRig(t *testing.T, server *mysqltest.Server, broker *kafkatest.Broker) *rig {
 	r := &rig{server: server, broker: broker, database: server.NewDatabase(t), prefix: kafkatest.Unique(), search: os.Getenv("DAYBOOK_TEST_SEARCH")}
@@ -58,13 +67,6 @@ func (r *rig) configureOutputs(t *testing.T) {
 	})
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (r *rig) exec(t *testing.T, script string) {
 	t.Helper()
 	r.server.Exec(t, r.database, script)
@@ -81,15 +83,15 @@ func (r *rig) create(t *testing.T, table string, rows int) {
 
 func (r *rig) inMySQL(t *testing.T, table string) map[int64]item {
 	rows, err := r.server.DB.QueryContext(t.Context(), fmt.Sprintf("SELECT id, n, note FROM `%s`.%s", r.database, table))
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = rows.Close() }()
 	items := map[int64]item{}
 	for rows.Next() {
 		var i item
-		must(t, rows.Scan(&i.ID, &i.N, &i.Note))
+		require.NoError(t, rows.Scan(&i.ID, &i.N, &i.Note))
 		items[i.ID] = i
 	}
-	must(t, rows.Err())
+	require.NoError(t, rows.Err())
 	return items
 }
 
@@ -106,7 +108,7 @@ func (r *rig) inKafka(t *testing.T, table string) (map[int64]item, map[string]in
 			Op            string
 			Before, After *item
 		}
-		must(t, json.Unmarshal(record.Value, &event))
+		require.NoError(t, json.Unmarshal(record.Value, &event))
 		if partitions[record.Partition] == nil {
 			partitions[record.Partition] = map[int64]item{}
 		}
@@ -141,13 +143,13 @@ func (r *rig) request(t *testing.T, method, table, rest string) []byte {
 func (r *rig) requestWith(t *testing.T, method, table, rest, payload string) []byte {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, r.search+"/"+r.prefix+"."+table+rest, strings.NewReader(payload))
-	must(t, err)
+	require.NoError(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
-	must(t, err)
+	require.NoError(t, err)
 	return body
 }
 
@@ -160,7 +162,7 @@ func (r *rig) documents(t *testing.T, table string) []document {
 	t.Helper()
 	r.request(t, http.MethodPost, table, "/_refresh")
 	var found struct{ Hits struct{ Hits []document } }
-	must(t, json.Unmarshal(r.request(t, http.MethodGet, table, "/_search?size=10000"), &found))
+	require.NoError(t, json.Unmarshal(r.request(t, http.MethodGet, table, "/_search?size=10000"), &found))
 	return found.Hits.Hits
 }
 

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
 )
 
 const users = `CREATE TABLE users (id INT PRIMARY KEY, name TEXT, phone TEXT, passwd TEXT);
@@ -49,8 +51,8 @@ func TestCheckRefusesWhatAStartRefuses(t *testing.T) {
 
 	s.Configure(t, config{"tables": nil})
 	checkpoints, err := filepath.Glob(s.StateFolder() + "/checkpoints/*.json")
-	must(t, err)
-	must(t, os.WriteFile(slices.Max(checkpoints), []byte("{"), 0o600))
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(slices.Max(checkpoints), []byte("{"), 0o600))
 	expectBothRefuse(t, s.Daybook, "the lake is damaged")
 }
 
@@ -182,7 +184,7 @@ func TestCheckSaysWhereTextColumnsWillStand(t *testing.T) {
 	daybooktest.Mentions(t, s.checked(t), "will have id, name (always NULL), phone, passwd (always NULL)\n")
 	s.Run(t, "sync", day2)
 	parts, err := filepath.Glob(s.Folder("users", day2) + "/part-*")
-	must(t, err)
+	require.NoError(t, err)
 	if len(parts) != 1 || readFile(t, parts[0]) != "1\t\\N\t13800000001\t\\N\n" {
 		t.Errorf("the files %v are not as check said", parts)
 	}
@@ -196,8 +198,8 @@ func TestCheckNamesTheTablesThatADayWillLack(t *testing.T) {
 	s.Run(t, "sync", day1)
 	s.ConfigureYAML(t, fmt.Sprintf(entries, strings.Repeat("表", 86)))
 	for _, table := range []string{"orders", "regions"} {
-		must(t, os.MkdirAll(s.Folder(table, day2), 0o755))
-		must(t, os.WriteFile(s.Folder(table, day2)+"/part-m-00000", []byte("the only copy\n"), 0o644))
+		require.NoError(t, os.MkdirAll(s.Folder(table, day2), 0o755))
+		require.NoError(t, os.WriteFile(s.Folder(table, day2)+"/part-m-00000", []byte("the only copy\n"), 0o644))
 	}
 	printed := s.checked(t)
 	daybooktest.Mentions(t, printed, "items will be missing from every day", s.Folder("orders", day2), "will be missing from "+day2)

@@ -9,9 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	product "daybook/internal/config"
-	"daybook/test/daybooktest"
-	"daybook/test/tools"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/tools"
 )
 
 func monitoring(file string) string {
@@ -41,7 +43,7 @@ func TestDashboardQueriesParse(t *testing.T) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	must(t, json.Unmarshal([]byte(readFile(t, monitoring("dashboard.json"))), &dashboard))
+	require.NoError(t, json.Unmarshal([]byte(readFile(t, monitoring("dashboard.json"))), &dashboard))
 	rules := "groups:\n- name: panels\n  rules:\n"
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
@@ -49,7 +51,7 @@ func TestDashboardQueriesParse(t *testing.T) {
 		}
 	}
 	file := filepath.Join(t.TempDir(), "rules.yml")
-	must(t, os.WriteFile(file, []byte(rules), 0o600))
+	require.NoError(t, os.WriteFile(file, []byte(rules), 0o600))
 	daybooktest.Omits(t, output(t, exec.Command(promtool(t), "check", "rules", "--lint=none", file)), " 0 rules found")
 }
 
@@ -65,7 +67,7 @@ func TestExampleConfigsLoad(t *testing.T) {
 	loaded := 0
 	for _, pattern := range []string{"README.md", "docs/*.md", "deploy/*.yaml", "deploy/examples/*.yaml", "deploy/examples/*/*.yaml"} {
 		files, err := filepath.Glob(filepath.Join(tools.Repository(), pattern))
-		must(t, err)
+		require.NoError(t, err)
 		for _, file := range files {
 			examples := [][]string{{"", readFile(t, file)}}
 			if strings.HasSuffix(file, ".md") {
@@ -105,10 +107,10 @@ func TestMakeInstall(t *testing.T) {
 	t.Parallel()
 	// A tree of links, in which bin/daybook is the program under test.
 	tree, root := t.TempDir(), t.TempDir()
-	must(t, os.Mkdir(filepath.Join(tree, "bin"), 0o755))
-	must(t, os.Symlink(daybooktest.Binary(t), filepath.Join(tree, "bin/daybook")))
+	require.NoError(t, os.Mkdir(filepath.Join(tree, "bin"), 0o755))
+	require.NoError(t, os.Symlink(daybooktest.Binary(t), filepath.Join(tree, "bin/daybook")))
 	for _, name := range []string{"Makefile", "README.md", "CHANGELOG.md", "deploy", "docs"} {
-		must(t, os.Symlink(filepath.Join(tools.Repository(), name), filepath.Join(tree, name)))
+		require.NoError(t, os.Symlink(filepath.Join(tools.Repository(), name), filepath.Join(tree, name)))
 	}
 	output(t, exec.Command("make", "-C", tree, "install", "DESTDIR="+root, "PREFIX=/opt/db"))
 	daybooktest.Mentions(t, output(t, exec.Command(root+"/opt/db/bin/daybook", "version")), "daybook ")

@@ -14,10 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/child"
-	"daybook/test/daybooktest"
-	"daybook/test/relay"
-	"daybook/test/tools"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/child"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/relay"
+	"daybook/test/helpers/tools"
 )
 
 // rendered gives the page as Chromium holds it after the page has fetched itself anew.
@@ -25,7 +27,7 @@ func rendered(t *testing.T, url string) string {
 	t.Helper()
 	// The browser's helpers may outlive it by a moment, so a failure to remove their folder is no failure of the test.
 	profile, err := os.MkdirTemp("", "daybook-chromium-")
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = os.RemoveAll(profile) }()
 	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
 		"--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--user-data-dir=" + profile, "--virtual-time-budget=7000", "--dump-dom", url}
@@ -69,7 +71,7 @@ func TestPageAndMetricsShowDaysAndProblems(t *testing.T) {
 
 	var status daybooktest.Status
 	_, text := request(t, http.MethodGet, url+"/status")
-	if must(t, json.Unmarshal([]byte(text), &status)); !status.Running || status.LastClosedDay != day2 || !strings.Contains(text, `"missing"`) {
+	if require.NoError(t, json.Unmarshal([]byte(text), &status)); !status.Running || status.LastClosedDay != day2 || !strings.Contains(text, `"missing"`) {
 		t.Errorf("/status is %s", text)
 	}
 	if code, _ := request(t, http.MethodPost, url+"/status"); code != http.StatusMethodNotAllowed {
@@ -91,7 +93,7 @@ func TestMonitoringNamesOnlyRealMetrics(t *testing.T) {
 	s := newSite(t, orders)
 	s.Run(t, "sync", day1)
 	closed, err := child.FreePort()
-	must(t, err)
+	require.NoError(t, err)
 	zone, _ := farFromMidnight()
 	s.Configure(t, config{"http": "127.0.0.1:0", "calendar": config{"close": "clock", "timezone": zone},
 		"elasticsearch": config{"url": fmt.Sprint("http://127.0.0.1:", closed)}})
@@ -154,10 +156,10 @@ func TestBusyPortStopsAllButAStandby(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, orders)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	require.NoError(t, err)
 	s.Configure(t, config{"http": taken.Addr().String()})
 	daybooktest.Mentions(t, s.Expect(t, 2, "run").Stderr, taken.Addr().String(), "set `http`")
-	must(t, taken.Close())
+	require.NoError(t, taken.Close())
 
 	owner := s.Start(t, "run")
 	owner.AwaitLog(t, "owning the lake")

@@ -11,8 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
 )
 
 const day1, day2 = "2020-06-14", "2020-06-15"
@@ -58,12 +60,12 @@ func pageOf(t *testing.T, run *daybooktest.Process) string {
 func request(t *testing.T, method, url string) (code int, body string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
-	must(t, err)
+	require.NoError(t, err)
 	response, err := (&http.Client{Timeout: daybooktest.Patience}).Do(request)
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
 	content, err := io.ReadAll(response.Body)
-	must(t, err)
+	require.NoError(t, err)
 	return response.StatusCode, string(content)
 }
 
@@ -92,13 +94,6 @@ func output(t *testing.T, command *exec.Cmd) string {
 func readFile(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	require.NoError(t, err)
 	return string(content)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -12,8 +12,10 @@ import (
 	"syscall"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
 )
 
 // runScript runs a shell script in which `daybook` is the program with the instance's config.
@@ -28,7 +30,7 @@ func runScript(t *testing.T, d *daybooktest.Daybook, binary, script string, user
 	command.Stdout = &stdout
 	command.Stderr = &stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: user}
-	must(t, command.Start())
+	require.NoError(t, command.Start())
 	_ = command.Wait() // The exit code has the outcome.
 	return daybooktest.Result{Code: command.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()}
 }
@@ -37,13 +39,13 @@ func runScript(t *testing.T, d *daybooktest.Daybook, binary, script string, user
 func modesUnder(t *testing.T, location string) map[string]fs.FileMode {
 	t.Helper()
 	mode, err := lakefs.Mode(location)
-	must(t, err)
+	require.NoError(t, err)
 	modes := map[string]fs.FileMode{location: mode}
 	if !mode.IsDir() {
 		return modes
 	}
 	entries, err := lakefs.List(location)
-	must(t, err)
+	require.NoError(t, err)
 	for _, entry := range entries {
 		maps.Copy(modes, modesUnder(t, location+"/"+entry.Name))
 	}
@@ -83,7 +85,7 @@ func checkModes(t *testing.T, d *daybooktest.Daybook, database string, dirMode, 
 		t.Error("the lake has no state files")
 	}
 	root, err := lakefs.Mode(d.Root)
-	must(t, err)
+	require.NoError(t, err)
 	if root&0o022 != 0 && root&fs.ModeSticky == 0 {
 		t.Errorf("the root has %v, so others can replace _daybook", root)
 	}
@@ -121,7 +123,7 @@ func TestAnOpenLakeIsClosedAtTheNextStart(t *testing.T) {
 				if mode.IsDir() {
 					open = 0o777
 				}
-				must(t, lakefs.Chmod(location, open))
+				require.NoError(t, lakefs.Chmod(location, open))
 			}
 			d.Run(t, "sync")
 			checkModes(t, d, s.database, 0o777, 0o666)
@@ -143,7 +145,7 @@ func anotherUser(t *testing.T, d *daybooktest.Daybook, lake daybooktest.Lake) fu
 	binary := filepath.Join(d.Dir, "daybook")
 	output(t, exec.Command("install", "-m", "755", daybooktest.Binary(t), binary))
 	for _, path := range []string{filepath.Dir(d.Dir), d.Dir, d.ConfigFile()} {
-		must(t, os.Chmod(path, 0o755))
+		require.NoError(t, os.Chmod(path, 0o755))
 	}
 	return func(script string) daybooktest.Result {
 		return runScript(t, d, binary, "unset TMPDIR; "+script, &syscall.Credential{Uid: 65534, Gid: 65534})

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
-	"daybook/test/tools"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
+	"daybook/test/helpers/tools"
 )
 
 // The README's own text is run, with the test server in place of db1 and a user of its own.
@@ -23,7 +25,7 @@ func TestTheREADMELeadsToLandedRows(t *testing.T) {
 	script := strings.NewReplacer("//daybook:", "//newcomer:", "db1:3306/gmall", s.server.Address()+"/"+s.database).Replace(block("daybook init"))
 
 	programs, folder := t.TempDir(), t.TempDir()
-	must(t, os.Symlink(daybooktest.Binary(t), filepath.Join(programs, "daybook")))
+	require.NoError(t, os.Symlink(daybooktest.Binary(t), filepath.Join(programs, "daybook")))
 	shell := exec.Command("sh", "-ec", script)
 	shell.Dir, shell.Env = folder, append(os.Environ(), "PATH="+programs+":"+os.Getenv("PATH"))
 	daybooktest.Mentions(t, output(t, shell), s.database+".orders", "following")
@@ -33,7 +35,7 @@ func TestTheREADMELeadsToLandedRows(t *testing.T) {
 		t.Fatalf("no partition: %v", err)
 	}
 	landed, err := oracle.ReadFile(days[0])
-	must(t, err)
+	require.NoError(t, err)
 	oracle.Same(t, "orders", oracle.Select(t, s.server.DB, oracle.Query{Database: s.database, Table: "orders"}), landed)
 
 	for _, link := range regexp.MustCompile(`\]\((docs/[^)#]+)`).FindAllStringSubmatch(readme, -1) {

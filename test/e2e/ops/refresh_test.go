@@ -3,7 +3,7 @@ package ops_test
 import (
 	"testing"
 
-	"daybook/test/oracle"
+	"daybook/test/helpers/oracle"
 )
 
 func TestRefreshRepublishesTheOpenDay(t *testing.T) {

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/child"
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/child"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 func TestInitLeadsToAPublishedDay(t *testing.T) {
@@ -30,7 +32,7 @@ func TestInitLeadsToAPublishedDay(t *testing.T) {
 	if readFile(t, s.ConfigFile()) != before {
 		t.Fatal("init changed a config that was there")
 	}
-	must(t, os.Remove(s.ConfigFile()))
+	require.NoError(t, os.Remove(s.ConfigFile()))
 	daybooktest.Mentions(t, s.Expect(t, 2, "init", s.server.URL("absent")).Stderr, `no database "absent"`)
 	s.Run(t, "init", url)
 
@@ -46,14 +48,14 @@ func TestInitLeadsToAPublishedDay(t *testing.T) {
 	text = strings.Replace(text, `- {match: "*"`, "#", 1)
 	text = strings.Replace(text, "calendar:\n", "http: ''\ncalendar:\n  close: manual\n", 1)
 	text = strings.Replace(text, `"daybook.password"`, "${CREDENTIALS_DIRECTORY}/daybook.password", 1)
-	must(t, os.WriteFile(s.ConfigFile(), []byte(text), 0o600))
+	require.NoError(t, os.WriteFile(s.ConfigFile(), []byte(text), 0o600))
 	daybooktest.Mentions(t, s.Run(t, "check").Stdout, fmt.Sprintf("%d tables to capture", len(odd)+2), "0 warnings")
 	if daybooktest.Exists(t, s.Root) {
 		t.Error("check made the lake")
 	}
 
 	credentials := t.TempDir()
-	must(t, os.Rename(passwordFile, filepath.Join(credentials, "daybook.password")))
+	require.NoError(t, os.Rename(passwordFile, filepath.Join(credentials, "daybook.password")))
 	daybooktest.Mentions(t, s.Expect(t, 2, "check").Stdout, passwordFile)
 	s.Env = []string{"CREDENTIALS_DIRECTORY=" + credentials}
 	s.Run(t, "sync", day1)
@@ -82,12 +84,12 @@ func TestInitLeavesPasswordsOut(t *testing.T) {
 		"CREATE TABLE spaced (id INT PRIMARY KEY, ` password` TEXT); INSERT INTO spaced VALUES (1, 'hunter2');")
 	file, keyFile := filepath.Join(s.Dir, "it's mine.yaml"), filepath.Join(s.Dir, "it's mine.mask-key")
 	command := []string{"init", s.server.URL(s.database), "-c", file, "--lake", s.Root, "--timezone", "Europe/Berlin", "--tls=false"}
-	must(t, os.WriteFile(keyFile, []byte("an earlier key"), 0o600))
+	require.NoError(t, os.WriteFile(keyFile, []byte("an earlier key"), 0o600))
 	daybooktest.Mentions(t, s.Expect(t, 2, command...).Stderr, keyFile+" exists")
 	if daybooktest.Exists(t, file) || readFile(t, keyFile) != "an earlier key" {
 		t.Fatal("init left a config behind, or replaced a key")
 	}
-	must(t, os.Remove(keyFile))
+	require.NoError(t, os.Remove(keyFile))
 	daybooktest.Mentions(t, s.Expect(t, 2, append(command, "--lake", "Z\xfcrich")...).Stderr, "not UTF-8")
 
 	printed := s.Run(t, command...).Stdout
@@ -102,7 +104,7 @@ func TestInitLeavesPasswordsOut(t *testing.T) {
 	text := readFile(t, file)
 	daybooktest.Mentions(t, text, `exclude_columns: ["passwd"]}  # left out`, `"alone", strategy: skip}`, "tls: false", "Europe/Berlin")
 
-	must(t, os.WriteFile(file, []byte(strings.Replace(text, "calendar:\n", "calendar:\n  close: manual\n", 1)), 0o600))
+	require.NoError(t, os.WriteFile(file, []byte(strings.Replace(text, "calendar:\n", "calendar:\n  close: manual\n", 1)), 0o600))
 	s.Run(t, "sync", day1, "-c", file)
 	for table, columns := range map[string][]string{"users": {"id", "password_changed_at"}, "by_key": {"uses"}, "odd": {"id"}, "spaced": {"id"}} {
 		want := oracle.Select(t, s.server.DB, oracle.Query{Database: s.database, Table: table, Columns: columns})
@@ -120,7 +122,7 @@ func TestCheckListsEveryProblemAtOnce(t *testing.T) {
 		CREATE TABLE lines_of (id INT, FOREIGN KEY (id) REFERENCES orders (id) ON DELETE CASCADE); CREATE TABLE users (id INT PRIMARY KEY, pw TEXT);`)
 	d := daybooktest.New(t, daybooktest.Local, "mysql://reader:pw@"+server.Address()+"/shop")
 	closed, err := child.FreePort()
-	must(t, err)
+	require.NoError(t, err)
 	d.ConfigureYAML(t, fmt.Sprintf(`
 calendar: {close: clock}
 lake: {root: daybook.yaml/lake}

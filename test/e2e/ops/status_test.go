@@ -11,8 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
 )
 
 const day3 = "2020-06-16"
@@ -32,7 +34,7 @@ type outcome struct {
 func outcomeOf(t *testing.T, d *daybooktest.Daybook) outcome {
 	t.Helper()
 	var o outcome
-	must(t, json.Unmarshal([]byte(d.Run(t, "status", "--json").Stdout), &o))
+	require.NoError(t, json.Unmarshal([]byte(d.Run(t, "status", "--json").Stdout), &o))
 	return o
 }
 
@@ -101,13 +103,13 @@ func TestStatusTellsOfAPurgedBinlogUntilItIsMended(t *testing.T) {
 	daybooktest.Await(t, "the binlog to be purged", func() bool {
 		server.Exec(t, database, "PURGE BINARY LOGS BEFORE NOW() + INTERVAL 1 DAY")
 		files, err := server.DB.Query("SHOW BINARY LOGS")
-		must(t, err)
+		require.NoError(t, err)
 		defer func() { _ = files.Close() }()
 		count := 0
 		for files.Next() {
 			count++
 		}
-		must(t, files.Err())
+		require.NoError(t, files.Err())
 		return count == 1
 	})
 

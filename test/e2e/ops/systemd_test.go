@@ -9,9 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
-	"daybook/test/relay"
-	"daybook/test/tools"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/relay"
+	"daybook/test/helpers/tools"
 )
 
 func TestNotifiesThroughAnOutage(t *testing.T) {
@@ -21,11 +23,11 @@ func TestNotifiesThroughAnOutage(t *testing.T) {
 	s.Configure(t, config{"source": config{"url": way.URL(s.server.URL(s.database))}})
 	socket := &net.UnixAddr{Net: "unixgram", Name: filepath.Join(t.TempDir(), "n")}
 	manager, err := net.ListenUnixgram(socket.Net, socket)
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = manager.Close() }()
 	hear := func(texts ...string) {
 		t.Helper()
-		must(t, manager.SetReadDeadline(time.Now().Add(daybooktest.Patience)))
+		require.NoError(t, manager.SetReadDeadline(time.Now().Add(daybooktest.Patience)))
 		for buffer := make([]byte, 4096); ; {
 			n, err := manager.Read(buffer)
 			if err != nil {
@@ -55,7 +57,7 @@ func TestUnitsAreValidAndSandboxed(t *testing.T) {
 	for _, name := range []string{"daybook.service", "daybook@.service"} {
 		units[name] = readFile(t, filepath.Join(tools.Repository(), "deploy/systemd", name))
 		installed := filepath.Join(folder, strings.Replace(name, "@", "@shop", 1))
-		must(t, os.WriteFile(installed, []byte(strings.ReplaceAll(units[name], "/usr/bin/daybook", daybooktest.Binary(t))), 0o644))
+		require.NoError(t, os.WriteFile(installed, []byte(strings.ReplaceAll(units[name], "/usr/bin/daybook", daybooktest.Binary(t))), 0o644))
 		complaints, err := exec.Command("systemd-analyze", "verify", installed).CombinedOutput()
 		if err != nil || strings.Contains(string(complaints), "daybook") {
 			t.Errorf("%s: %v\n%s", name, err, complaints)

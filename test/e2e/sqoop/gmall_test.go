@@ -11,14 +11,15 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/gmall"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/gmall"
+	"daybook/test/helpers/mysqltest"
+	"daybook/test/helpers/oracle"
 )
 
 func TestNightlyJobsAndTheServiceGiveTheSameBytes(t *testing.T) {
 	t.Parallel()
-	server := mysqltest.Start(t, mysqltest.Versions()[0])
+	server := mysqltest.Shared(t, mysqltest.Versions()[0])
 	r := newRig(t, server, daybooktest.HDFS)
 	config, err := gmall.Deployed(server.URL(r.database), r.Root+"/service")
 	r.must(err)
@@ -36,7 +37,8 @@ func TestNightlyJobsAndTheServiceGiveTheSameBytes(t *testing.T) {
 		var jobs strings.Builder
 		counts := map[string]string{}
 		for _, table := range gmall.Tables() {
-			if query, runs := table.Nightly(r.database, day, i == 0); runs {
+			if where, runs := table.Nightly(day, i == 0); runs {
+				query := oracle.Query{Database: r.database, Table: table.Name, Columns: table.Columns, Where: where}
 				from := fmt.Sprintf("from %s where (%s)", table.Name, cmp.Or(query.Where, "1=1"))
 				fmt.Fprintf(&jobs, "%s\tselect %s %s\n", table.Name, strings.Join(query.Columns, ", "), from)
 				counts[table.Name] = "select count(*) " + from

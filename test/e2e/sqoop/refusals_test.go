@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/mysqltest"
 )
 
 func failures(r *rig) {

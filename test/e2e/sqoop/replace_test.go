@@ -6,15 +6,15 @@ import (
 	"path/filepath"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/lakefs"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/mysqltest"
 )
 
 // Every target lies in the test's own folders.
 func TestDeleteTargetDirReplacesOnlyAnImport(t *testing.T) {
 	t.Parallel()
-	server := mysqltest.Start(t, mysqltest.Versions()[0])
+	server := mysqltest.Shared(t, mysqltest.Versions()[0])
 	for _, lake := range daybooktest.Lakes() {
 		t.Run(string(lake), func(t *testing.T) {
 			r := newRig(t, server, lake)

@@ -12,17 +12,19 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/hive"
-	"daybook/test/lakefs"
-	"daybook/test/mysqltest"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/hive"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/mysqltest"
 )
+
+func TestMain(m *testing.M) { mysqltest.Main(m) }
 
 func TestImport(t *testing.T) {
 	for _, version := range mysqltest.Versions() {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			server := mysqltest.Start(t, version)
+			server := mysqltest.Shared(t, version)
 			for name, test := range map[string]func(*rig){
 				"defaults": defaults, "splits": splits, "queries": queries, "values": values, "formats": formats,
 				"increments": increments, "failures": failures, "logins": logins, "moment": oneMoment,

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"daybook/test/oracle"
+	"daybook/test/helpers/oracle"
 )
 
 const items = `CREATE TABLE item (id INT PRIMARY KEY, name VARCHAR(20) CHARSET utf8mb4, price DECIMAL(8,2));

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/oracle"
+	"daybook/test/helpers/oracle"
 )
 
 // expectations work out what the outputs should hold, from what MySQL shows after each transaction.

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 // The lakes share a server, so they go through each step together.
@@ -85,10 +87,10 @@ func (l *lake) expectPrivateState(t *testing.T) {
 		return
 	}
 	const othersRead, othersEnter = 0o044, 0o011
-	must(t, filepath.WalkDir(l.StateFolder()+"/state", func(path string, entry fs.DirEntry, err error) error {
-		must(t, err)
+	require.NoError(t, filepath.WalkDir(l.StateFolder()+"/state", func(path string, entry fs.DirEntry, err error) error {
+		require.NoError(t, err)
 		info, err := entry.Info()
-		must(t, err)
+		require.NoError(t, err)
 		if entry.IsDir() && info.Mode()&othersEnter == 0 {
 			return fs.SkipDir
 		}
@@ -126,7 +128,7 @@ func (l *lake) expectRisingNumbers(t *testing.T, days ...string) {
 		var numbers []int
 		for _, value := range l.Rows(t, "orders_log", day).Column(t, "_seq") {
 			number, err := strconv.Atoi(value.Text)
-			must(t, err)
+			require.NoError(t, err)
 			numbers = append(numbers, number)
 		}
 		if slices.Min(numbers) <= highest {
@@ -145,7 +147,7 @@ func (l *lake) expectReplayFromDay2(t *testing.T, s *source) {
 		ID      int    `json:"id"`
 		GTIDSet string `json:"gtid_set"`
 	}
-	must(t, json.Unmarshal([]byte(l.Run(t, "checkpoints", "--json", "--check").Stdout), &checkpoints))
+	require.NoError(t, json.Unmarshal([]byte(l.Run(t, "checkpoints", "--json", "--check").Stdout), &checkpoints))
 	id := 0
 	for _, c := range checkpoints {
 		if c.GTIDSet == l.Receipt(t, day2).GTIDSet {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 // atTheEndOfDay4 gives a server that tests can share, since it gets no more writes.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/daybooktest"
+	"daybook/test/helpers/daybooktest"
 )
 
 func TestAnInterruptionLosesNothing(t *testing.T) {

@@ -6,10 +6,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"daybook/test/kafkatest"
-	"daybook/test/oracle"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/oracle"
 )
 
 // topics names the tables that go to Kafka.
@@ -48,7 +49,7 @@ func (l *lake) saveTopics(t *testing.T) {
 }
 
 func (l *lake) savedTopics(t *testing.T) (saved map[string][]message) {
-	must(t, json.Unmarshal(readGzip(t, l.file("kafka.json.gz")), &saved))
+	require.NoError(t, json.Unmarshal(readGzip(t, l.file("kafka.json.gz")), &saved))
 	return saved
 }
 
@@ -65,15 +66,15 @@ func (l *lake) putBackTopics(t *testing.T) {
 			policy = "compact"
 		}
 		_, err := admin.CreateTopic(t.Context(), count, 1, map[string]*string{"cleanup.policy": &policy}, l.topic(name))
-		must(t, err)
+		require.NoError(t, err)
 		for _, m := range messages {
 			records = append(records, &kgo.Record{Topic: l.topic(name), Partition: m.Partition, Key: m.Key, Value: m.Value, Headers: m.Headers})
 		}
 	}
 	producer := broker.Client(t, kgo.TransactionalID(l.instance()), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.UnknownTopicRetries(-1))
-	must(t, producer.BeginTransaction())
-	must(t, producer.ProduceSync(t.Context(), records...).FirstErr())
-	must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+	require.NoError(t, producer.BeginTransaction())
+	require.NoError(t, producer.ProduceSync(t.Context(), records...).FirstErr())
+	require.NoError(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 }
 
 // event is a record's value.
@@ -102,7 +103,7 @@ func (l *lake) expectTopics(t *testing.T, s *source) {
 				continue
 			}
 			var e event
-			must(t, json.Unmarshal(r.Value, &e))
+			require.NoError(t, json.Unmarshal(r.Value, &e))
 			place := fmt.Sprintf("%s in partition %d", r.Key, r.Partition)
 			before, after := e.Before.row(columns), e.After.row(columns)
 			if isNew {

@@ -11,11 +11,13 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/kafkatest"
-	"daybook/test/lakefs"
-	"daybook/test/oracle"
-	"daybook/test/relay"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/kafkatest"
+	"daybook/test/helpers/lakefs"
+	"daybook/test/helpers/oracle"
+	"daybook/test/helpers/relay"
 )
 
 // fixture is one of the recorded lakes.
@@ -95,9 +97,9 @@ func (f fixture) openAlone(t *testing.T) *lake {
 
 func (l *lake) unpack(t *testing.T) {
 	archive, err := zip.OpenReader(l.file("lake.zip"))
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = archive.Close() }()
-	must(t, os.CopyFS(l.Root, archive))
+	require.NoError(t, os.CopyFS(l.Root, archive))
 }
 
 // destination is the topic or index of an output.
@@ -207,7 +209,7 @@ func readLines(t *testing.T, folder string) []string {
 		t.Fatalf("%s has no _SUCCESS", folder)
 	}
 	files, err := lakefs.Files(folder)
-	must(t, err)
+	require.NoError(t, err)
 	var lines []string
 	for _, file := range files {
 		lines = slices.AppendSeq(lines, strings.Lines(string(read(t, file))))

@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"os"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // The release closed the first three days, and left the fourth open.
@@ -39,23 +41,16 @@ func skipForTheRelease(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func read(t *testing.T, file string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(file)
-	must(t, err)
+	require.NoError(t, err)
 	return content
 }
 
 func toJSON[T any](t *testing.T, value T) []byte {
 	t.Helper()
 	text, err := json.Marshal(value)
-	must(t, err)
+	require.NoError(t, err)
 	return text
 }

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/daybooktest"
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
+	"daybook/test/helpers/oracle"
 )
 
 // publishedDay is what a closed day holds, by output.
@@ -50,7 +52,7 @@ func (l *lake) expectRebuilds(t *testing.T, days ...string) {
 		l.Run(t, "rebuild", day)
 		l.expectAgain(t, first)
 		for name := range first.entries {
-			must(t, os.RemoveAll(l.Folder(name, day)))
+			require.NoError(t, os.RemoveAll(l.Folder(name, day)))
 		}
 		l.Run(t, "rebuild", day)
 		l.expectAgain(t, first)
@@ -104,8 +106,8 @@ func TestAnOldDayIsNotRebuiltOverTheFilesOfOthers(t *testing.T) {
 	l := textLake.openAlone(t)
 	first := l.publishedDay(t, day3)
 	added, replaced := l.Folder("cards", day3), l.Folder("visits", day3)
-	must(t, os.WriteFile(added+"/000000_0", []byte("from Hive\n"), 0o644))
-	must(t, os.WriteFile(replaced+"/part-00000", []byte("from Sqoop\n"), 0o644))
+	require.NoError(t, os.WriteFile(added+"/000000_0", []byte("from Hive\n"), 0o644))
+	require.NoError(t, os.WriteFile(replaced+"/part-00000", []byte("from Sqoop\n"), 0o644))
 	before := daybooktest.Contents(t, added, replaced)
 	daybooktest.Mentions(t, l.Expect(t, 3, "rebuild", day3).Stderr, added, replaced, "--replace")
 	expectUnchanged(t, before, added, replaced)
@@ -118,10 +120,10 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	l := textLake.openAlone(t)
 	checkpoints, err := filepath.Glob(l.StateFolder() + "/checkpoints/*.json")
-	must(t, err)
+	require.NoError(t, err)
 	newest := checkpoints[len(checkpoints)-1]
 	for _, file := range []string{l.StateFolder() + "/newest.json", newest} {
-		must(t, os.WriteFile(file, bytes.Replace(read(t, file), []byte(`"version":1,`), []byte(`"version":99,`), 1), 0o644))
+		require.NoError(t, os.WriteFile(file, bytes.Replace(read(t, file), []byte(`"version":1,`), []byte(`"version":99,`), 1), 0o644))
 	}
 	id := strings.TrimLeft(strings.TrimSuffix(filepath.Base(newest), ".json"), "0")
 	before := daybooktest.Contents(t, l.Root)

@@ -10,7 +10,9 @@ import (
 	"regexp"
 	"testing"
 
-	"daybook/test/daybooktest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/daybooktest"
 )
 
 // TestRecordVersion1 makes the lakes of testdata/version1, with a binary that is built from the commit 0b62ae1:
@@ -68,13 +70,13 @@ func followHistory(t *testing.T) []*lake {
 // failToPublish closes a day while a file is in the place of one table's folder, and then puts the folder back.
 func (l *lake) failToPublish(t *testing.T, day string) {
 	folder := filepath.Dir(l.Folder("visits_log", day))
-	must(t, os.Rename(folder, folder+".aside"))
-	must(t, os.WriteFile(folder, nil, 0o644))
+	require.NoError(t, os.Rename(folder, folder+".aside"))
+	require.NoError(t, os.WriteFile(folder, nil, 0o644))
 	l.Expect(t, 1, "sync")
-	must(t, os.Remove(folder))
-	must(t, os.Rename(folder+".aside", folder))
+	require.NoError(t, os.Remove(folder))
+	require.NoError(t, os.Rename(folder+".aside", folder))
 	published, err := filepath.Glob(l.Root + "/" + database + "/*/dt=" + day + "/_SUCCESS")
-	must(t, err)
+	require.NoError(t, err)
 	if l.Closed(t, day) || len(published) == 0 {
 		t.Fatalf("%s is not partly published", day)
 	}
@@ -85,30 +87,30 @@ var hostInLease = regexp.MustCompile(`"host":"[^"]*"`)
 // pack stores every file of the lake. Only the host's name in the lease is changed.
 func (l *lake) pack(t *testing.T) {
 	leases, err := filepath.Glob(l.StateFolder() + "/epochs/*/lease*")
-	must(t, err)
+	require.NoError(t, err)
 	for _, lease := range leases {
-		must(t, os.WriteFile(lease, hostInLease.ReplaceAll(read(t, lease), []byte(`"host":"etl1"`)), 0o644))
+		require.NoError(t, os.WriteFile(lease, hostInLease.ReplaceAll(read(t, lease), []byte(`"host":"etl1"`)), 0o644))
 	}
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
-	must(t, archive.AddFS(os.DirFS(l.Root)))
-	must(t, archive.Close())
-	must(t, os.WriteFile(l.file("lake.zip"), packed.Bytes(), 0o644))
+	require.NoError(t, archive.AddFS(os.DirFS(l.Root)))
+	require.NoError(t, archive.Close())
+	require.NoError(t, os.WriteFile(l.file("lake.zip"), packed.Bytes(), 0o644))
 }
 
 func writeGzip(t *testing.T, file string, content []byte) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := writer.Write(content)
-	must(t, err)
-	must(t, writer.Close())
-	must(t, os.WriteFile(file, packed.Bytes(), 0o644))
+	require.NoError(t, err)
+	require.NoError(t, writer.Close())
+	require.NoError(t, os.WriteFile(file, packed.Bytes(), 0o644))
 }
 
 func readGzip(t *testing.T, file string) []byte {
 	reader, err := gzip.NewReader(bytes.NewReader(read(t, file)))
-	must(t, err)
+	require.NoError(t, err)
 	content, err := io.ReadAll(reader)
-	must(t, err)
+	require.NoError(t, err)
 	return content
 }

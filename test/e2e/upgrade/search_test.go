@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"daybook/test/oracle"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/oracle"
 )
 
 // indexes names the tables that go to Elasticsearch.
@@ -27,13 +29,13 @@ func searchURL(t *testing.T) string {
 func ask(t *testing.T, method, path string, body []byte) []byte {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, searchURL(t)+"/"+path, bytes.NewReader(body))
-	must(t, err)
+	require.NoError(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
 	answer, err := io.ReadAll(response.Body)
-	must(t, err)
+	require.NoError(t, err)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		t.Fatalf("%s %s: %s", method, path, answer)
 	}
@@ -57,7 +59,7 @@ func documents(t *testing.T, index string) []document {
 	t.Helper()
 	ask(t, http.MethodPost, index+"/_refresh", nil)
 	var found struct{ Hits struct{ Hits []document } }
-	must(t, json.Unmarshal(ask(t, http.MethodGet, index+"/_search?size=1000&version=true", nil), &found))
+	require.NoError(t, json.Unmarshal(ask(t, http.MethodGet, index+"/_search?size=1000&version=true", nil), &found))
 	return found.Hits.Hits
 }
 
@@ -66,7 +68,7 @@ func describe(t *testing.T, index string) savedIndex {
 		Mappings json.RawMessage
 		Settings struct{ Index struct{ UUID string } }
 	}
-	must(t, json.Unmarshal(ask(t, http.MethodGet, index, nil), &described))
+	require.NoError(t, json.Unmarshal(ask(t, http.MethodGet, index, nil), &described))
 	return savedIndex{Name: index, UUID: described[index].Settings.Index.UUID, Mappings: described[index].Mappings}
 }
 
@@ -91,7 +93,7 @@ func (l *lake) saveIndexes(t *testing.T) {
 // cluster gave it, so they get the new ones.
 func (l *lake) putBackIndexes(t *testing.T) {
 	var saved map[string]savedIndex
-	must(t, json.Unmarshal(readGzip(t, l.file("elasticsearch.json.gz")), &saved))
+	require.NoError(t, json.Unmarshal(readGzip(t, l.file("elasticsearch.json.gz")), &saved))
 	var renames []string
 	for _, name := range indexes {
 		putBack(t, l.index(name), `{"gc_deletes":"10m"}`, saved[name])
@@ -112,7 +114,7 @@ func putBack(t *testing.T, index, settings string, saved savedIndex) {
 	}
 	answer := ask(t, http.MethodPost, index+"/_bulk", bulk)
 	var outcome struct{ Errors bool }
-	must(t, json.Unmarshal(answer, &outcome))
+	require.NoError(t, json.Unmarshal(answer, &outcome))
 	if outcome.Errors {
 		t.Fatalf("fill %s: %s", index, answer)
 	}
@@ -132,7 +134,7 @@ func (l *lake) expectIndexes(t *testing.T, s *source) {
 		got := oracle.Table{Columns: columns}
 		for _, d := range documents(t, l.index(name)) {
 			var fields object
-			must(t, json.Unmarshal(d.Source, &fields))
+			require.NoError(t, json.Unmarshal(d.Source, &fields))
 			got.Rows = append(got.Rows, fields.row(columns))
 			delete(fields, "_daybook_key")
 			if len(fields) != len(columns) && !mayBeStale {

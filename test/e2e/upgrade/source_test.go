@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"daybook/test/mysqltest"
+	"github.com/stretchr/testify/require"
+
+	"daybook/test/helpers/mysqltest"
 )
 
 // recordedUUID is that of the server that the release followed.
@@ -36,14 +38,14 @@ func startServer(t *testing.T, flags ...string) *mysqltest.Server {
 func startRecordedServer(t *testing.T) *mysqltest.Server {
 	server := startServer(t)
 	server.Stop(t)
-	must(t, os.WriteFile(filepath.Join(server.DataDir(), "auto.cnf"), []byte("[auto]\nserver-uuid="+recordedUUID+"\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(server.DataDir(), "auto.cnf"), []byte("[auto]\nserver-uuid="+recordedUUID+"\n"), 0o600))
 	server.Resume(t)
 	return server
 }
 
 func newSource(t *testing.T, server *mysqltest.Server) *source {
 	session, err := server.DB.Conn(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = session.Close() })
 	s := &source{Server: server, session: session, origin: recordedUUID}
 	s.unlogged(t, "CREATE DATABASE shop; CREATE DATABASE expected; USE shop")
@@ -61,7 +63,7 @@ func sameServer(t *testing.T) *source {
 func promotedReplica(t *testing.T, flags ...string) *source {
 	s := newSource(t, startServer(t, flags...))
 	s.playUpToTheUpgrade(t)
-	must(t, s.DB.QueryRow("SELECT @@server_uuid").Scan(&s.origin))
+	require.NoError(t, s.DB.QueryRow("SELECT @@server_uuid").Scan(&s.origin))
 	s.committed = 0
 	return s
 }
@@ -126,7 +128,7 @@ func (s *source) setClock(t *testing.T, now time.Time) {
 
 func startOf(t *testing.T, day string) time.Time {
 	start, err := time.Parse(time.DateOnly, day)
-	must(t, err)
+	require.NoError(t, err)
 	return start
 }
 
@@ -138,7 +140,7 @@ func (s *source) logQueries(t *testing.T) {
 // reads gives Daybook's queries for the rows of tables.
 func (s *source) reads(t *testing.T) string {
 	var queries string
-	must(t, s.DB.QueryRow(`SELECT COALESCE(GROUP_CONCAT(argument SEPARATOR '\n'), '') FROM mysql.general_log
+	require.NoError(t, s.DB.QueryRow(`SELECT COALESCE(GROUP_CONCAT(argument SEPARATOR '\n'), '') FROM mysql.general_log
 		WHERE user_host LIKE 'daybook%' AND argument LIKE 'SELECT % FROM _shop_.%' AND argument NOT LIKE '% LIMIT 0'`).Scan(&queries))
 	return queries
 }

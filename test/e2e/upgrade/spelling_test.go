@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"daybook/test/oracle"
+	"daybook/test/helpers/oracle"
 )
 
 // speller gives the text that an output has for a value from MySQL.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"daybook/test/oracle"
+	"daybook/test/helpers/oracle"
 )
 
 // table says in SQL what the lakes' configs make of a source table.
