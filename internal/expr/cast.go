@@ -133,6 +133,13 @@ func (b *builder) castToDecimal(a *node, digits, scale int) *node {
 // setLeadingDecimal reads the number that text starts with, keeping all that rounding to any DECIMAL depends on.
 func (v *value) setLeadingDecimal(text []byte) *value {
 	n := leadingNumeral(bytes.TrimLeft(text, whitespace))
+	if n.exponent > math.MaxInt32/2 {
+		// MySQL calls any number with such an exponent too large, even 0. One whose exponent passes 64 bits is no number.
+		n = numeral{negative: n.negative, whole: []byte("1"), exponent: n.exponent, exponentDigits: n.exponentDigits}
+		if _, err := strconv.ParseUint(string(n.exponentDigits), 10, 64); err != nil {
+			n = numeral{}
+		}
+	}
 	v.text = append(append(v.text[:0], n.whole...), n.fraction...)
 	digits := bytes.TrimLeft(v.text, "0")
 	point := min(len(digits)-len(n.fraction)+n.exponent, maxDigits+1)

@@ -156,6 +156,8 @@ type numeral struct {
 	negative        bool
 	whole, fraction []byte
 	exponent        int
+	// exponentDigits has the exponent as it is written, without its sign.
+	exponentDigits []byte
 	// text is all of it.
 	text []byte
 }
@@ -188,7 +190,8 @@ func leadingNumeral(text []byte) numeral {
 	if len(rest) > 0 && rest[0]|0x20 == 'e' {
 		rest = rest[1:]
 		negative := sign()
-		for _, digit := range digits() {
+		n.exponentDigits = digits()
+		for _, digit := range n.exponentDigits {
 			n.exponent = min(n.exponent*10+int(digit-'0'), math.MaxInt32)
 			n.text = text[:len(text)-len(rest)]
 		}

@@ -15,7 +15,7 @@ import (
 type Journals struct {
 	draft   *version.Draft
 	options Options
-	stamper state.Stamper
+	stamper *state.Stamper
 	// open has the tables that have been changed since the last Seal.
 	open map[*Table]bool
 	// buffered is about the memory that the open journals hold. hasSpooled is set when it has been moved to scratch.
@@ -24,7 +24,7 @@ type Journals struct {
 }
 
 func newJournals(draft *version.Draft, options Options) *Journals {
-	return &Journals{draft: draft, options: options, open: map[*Table]bool{}}
+	return &Journals{draft: draft, options: options, stamper: &state.Stamper{}, open: map[*Table]bool{}}
 }
 
 // Shape gives what a table's plan stores of changes from the log. The result is valid until the next call.
@@ -82,8 +82,9 @@ func (j *Journals) Append(journal *state.Journal, rows *row.Batch) {
 	}
 	j.buffered = 0
 	j.hasSpooled = true
-	// The stamper and the shapers still refer to their last rows, which may be huge.
-	j.stamper = state.Stamper{}
+	// The stamper and the shapers still refer to their last rows, which may be huge. They are replaced rather than
+	// emptied, since the caller may have yet to add those rows to a second journal.
+	j.stamper = &state.Stamper{}
 	for t := range j.open {
 		t.shaper = nil
 		for _, open := range t.openJournals() {

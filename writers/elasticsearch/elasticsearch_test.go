@@ -37,10 +37,16 @@ func newRig(t *testing.T, change func(*Options)) *rig {
 	if change != nil {
 		change(&options)
 	}
-	r := &rig{New(options), t, name + ".t"}
-	t.Cleanup(func() { _ = r.Close() })
+	r := &rig{newWriter(t, options), t, name + ".t"}
 	r.reopen()
 	return r
+}
+
+func newWriter(t *testing.T, options Options) *Writer {
+	w := New(options)
+	t.Cleanup(w.client.http.Transport.(*http.Transport).CloseIdleConnections)
+	t.Cleanup(func() { _ = w.Close() })
+	return w
 }
 
 func (r *rig) reopen() map[string][]byte {
@@ -207,7 +213,7 @@ func TestLoginAndBackOff(t *testing.T) {
 	r.send(s, 2, writers.Snapshot, "1")
 	r.expect(`1:{"a":1}`)
 	r.options.Password = "wrong"
-	if err := New(r.options).Check(t.Context(), nil); fault.CodeOf(err) != fault.Setup {
+	if err := newWriter(t, r.options).Check(t.Context(), nil); fault.CodeOf(err) != fault.Setup {
 		t.Errorf("a wrong password gave %v", err)
 	}
 }

@@ -59,7 +59,7 @@ func TestWhatTheFirstReleaseFilledIsOwned(t *testing.T) {
 			fmt.Sprintf(`{"key":%q,"position":"NA==","filling":{"index":%q,%s"base":1790000000000000000}}`, key, r.index, uuid))
 		require.NoError(t, err)
 
-		require.NoError(t, New(r.options).Check(t.Context(), []*writers.Stream{s}))
+		require.NoError(t, newWriter(t, r.options).Check(t.Context(), []*writers.Stream{s}))
 		if got := string(r.reopen()[key]); got != "4" {
 			t.Errorf("position %q", got)
 		}

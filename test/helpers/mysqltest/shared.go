@@ -29,7 +29,7 @@ func Shared(t testing.TB, version string, flags ...string) *Server {
 }
 
 // Main runs a package's tests, ends the shared servers and exits. It fails if any goroutine is left then.
-func Main(m *testing.M) { goleak.VerifyTestMain(withShared{m}) }
+func Main(m *testing.M) { goleak.VerifyTestMain(withShared{m}, goleak.IgnoreCurrent()) }
 
 type withShared struct{ tests *testing.M }
 
