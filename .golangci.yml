@@ -22,71 +22,128 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/row/**", "**/internal/gtid/**", "**/internal/calendar/**", "**/internal/fault/**", "**/internal/manifest/**", "**/internal/pqfile/**", "!$test"]
+          files: ["**/internal/row/**", "**/internal/gtid/**", "**/internal/calendar/**", "**/internal/fault/**", "**/internal/manifest/**",
+                  "**/internal/pqfile/**", "**/internal/lifecycle/**", "**/internal/retry/**", "!$test"]
           deny: &module [{pkg: daybook/, desc: the import graph in .golangci.yml does not allow it}]
-          allow: [daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar, daybook/internal/fault,
-                  daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar, daybook/internal/fault, daybook/internal/lifecycle]
         foundations:
           list-mode: lax
-          files: ["**/internal/source/**", "**/internal/store/**", "**/internal/expr/**", "**/binlog/ddl/**", "!**/storetest/**", "!$test"]
+          files: ["**/internal/source/**", "**/internal/store/**", "**/internal/expr/**", "**/binlog/ddl/**", "**/internal/version/**",
+                  "**/internal/cascade/**", "!$test"]
           deny: *module
-          allow: [daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar, daybook/internal/fault,
-                  daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest,
+                  daybook/internal/lifecycle, daybook/internal/retry]
         snapshot:
           list-mode: lax
           files: ["**/snapshot/**", "!$test"]
           deny: *module
-          allow: [daybook/internal/source, daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar,
-                  daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/internal/source, daybook/internal/row, daybook/internal/gtid, daybook/internal/fault, daybook/internal/retry]
         binlog:
           list-mode: lax
           files: ["**/binlog/*.go", "**/binlog/internal/**", "!$test"]
           deny: *module
-          allow: [daybook/internal/source, daybook/binlog/ddl, daybook/binlog/internal, daybook/internal/row, daybook/internal/gtid,
-                  daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/binlog/ddl, daybook/binlog/internal/image, daybook/binlog/internal/jsonb, daybook/binlog/internal/packed,
+                  daybook/binlog/internal/wire, daybook/internal/source, daybook/internal/row, daybook/internal/gtid, daybook/internal/fault,
+                  daybook/internal/retry]
         router:
           list-mode: lax
           files: ["**/router/**", "!$test"]
           deny: *module
-          allow: [daybook/internal/expr, daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar,
-                  daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/internal/expr, daybook/internal/row, daybook/internal/manifest]
         writers:
           list-mode: lax
           files: ["**/writers/**", "!$test"]
           deny: *module
-          allow: [daybook/internal/store, daybook/writers, daybook/internal/row, daybook/internal/gtid,
-                  daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/writers, daybook/writers/envelope, daybook/writers/lzo, daybook/internal/row, daybook/internal/gtid, daybook/internal/fault,
+                  daybook/internal/pqfile, daybook/internal/retry]
         checkpoint:
           list-mode: lax
           files: ["**/checkpoint/**", "!$test"]
           deny: *module
-          allow: [daybook/internal/store, daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar,
-                  daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/internal/store, daybook/internal/version, daybook/internal/row, daybook/internal/fault, daybook/internal/manifest,
+                  daybook/internal/retry]
         state:
           list-mode: lax
           files: ["**/internal/state/**", "!$test"]
           deny: *module
-          allow: [daybook/internal/store, daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar,
-                  daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/internal/store, daybook/internal/version, daybook/internal/row, daybook/internal/gtid, daybook/internal/manifest,
+                  daybook/internal/pqfile]
+        upstream:
+          list-mode: lax
+          files: ["**/internal/upstream/**", "!$test"]
+          deny: *module
+          allow: [daybook/binlog, daybook/binlog/ddl, daybook/internal/source, daybook/internal/version, daybook/snapshot, daybook/internal/row,
+                  daybook/internal/gtid, daybook/internal/fault, daybook/internal/retry]
+        track:
+          list-mode: lax
+          files: ["**/internal/track/**", "!$test"]
+          deny: *module
+          allow: [daybook/internal/cascade, daybook/internal/state, daybook/internal/version, daybook/router, daybook/internal/row,
+                  daybook/internal/gtid, daybook/internal/manifest, daybook/internal/lifecycle]
         capture:
           list-mode: lax
           files: ["**/internal/capture/**", "!$test"]
           deny: *module
-          allow: [daybook/binlog, daybook/snapshot, daybook/router, daybook/internal/state, daybook/internal/source,
-                  daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar, daybook/internal/fault,
-                  daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/binlog, daybook/binlog/ddl, daybook/internal/cascade, daybook/internal/state, daybook/internal/track,
+                  daybook/internal/version, daybook/internal/row, daybook/internal/manifest, daybook/internal/lifecycle]
+        reconcile:
+          list-mode: lax
+          files: ["**/internal/reconcile/**", "!$test"]
+          deny: *module
+          allow: [daybook/internal/cascade, daybook/internal/source, daybook/internal/state, daybook/internal/track, daybook/internal/upstream,
+                  daybook/internal/version, daybook/router, daybook/snapshot, daybook/internal/row, daybook/internal/gtid, daybook/internal/manifest,
+                  daybook/internal/lifecycle]
+        daycut:
+          list-mode: lax
+          files: ["**/internal/daycut/**", "!$test"]
+          deny: *module
+          allow: [daybook/binlog, daybook/internal/source, daybook/internal/track, daybook/internal/upstream, daybook/internal/version,
+                  daybook/router, daybook/internal/row, daybook/internal/gtid, daybook/internal/calendar, daybook/internal/fault,
+                  daybook/internal/manifest, daybook/internal/lifecycle, daybook/internal/retry]
+        hiding:
+          list-mode: lax
+          files: ["**/internal/hiding/**", "!$test"]
+          deny: *module
+          allow: [daybook/internal/source, daybook/internal/state, daybook/internal/version, daybook/router, daybook/internal/row,
+                  daybook/internal/fault, daybook/internal/manifest, daybook/internal/lifecycle]
+        follow:
+          list-mode: lax
+          files: ["**/internal/follow/**", "!$test"]
+          deny: *module
+          allow: [daybook/binlog, daybook/internal/capture, daybook/internal/daycut, daybook/internal/hiding, daybook/internal/reconcile,
+                  daybook/internal/source, daybook/internal/track, daybook/internal/upstream, daybook/internal/version, daybook/internal/row,
+                  daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/lifecycle]
+        commit:
+          list-mode: lax
+          files: ["**/internal/commit/**", "!$test"]
+          deny: *module
+          allow: [daybook/checkpoint, daybook/internal/state, daybook/internal/version, daybook/internal/manifest]
+        compact:
+          list-mode: lax
+          files: ["**/internal/compact/**", "!$test"]
+          deny: *module
+          allow: [daybook/checkpoint, daybook/internal/state, daybook/internal/version, daybook/internal/row, daybook/internal/calendar,
+                  daybook/internal/manifest]
         dayclose:
           list-mode: lax
           files: ["**/internal/dayclose/**", "!$test"]
           deny: *module
-          allow: [daybook/router, daybook/writers, daybook/internal/state, daybook/internal/store, daybook/internal/row, daybook/internal/gtid,
-                  daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/internal/state, daybook/internal/store, daybook/internal/version, daybook/router, daybook/writers, daybook/writers/parquet,
+                  daybook/writers/partition, daybook/writers/text, daybook/internal/row, daybook/internal/calendar, daybook/internal/fault,
+                  daybook/internal/manifest]
+        publish:
+          list-mode: lax
+          files: ["**/internal/publish/**", "!$test"]
+          deny: *module
+          allow: [daybook/checkpoint, daybook/internal/commit, daybook/internal/compact, daybook/internal/dayclose, daybook/internal/hiding,
+                  daybook/internal/state, daybook/internal/store, daybook/internal/version, daybook/router, daybook/internal/fault,
+                  daybook/internal/manifest, daybook/internal/retry]
         feed:
           list-mode: lax
           files: ["**/internal/feed/**", "!$test"]
           deny: *module
-          allow: [daybook/router, daybook/writers, daybook/internal/state, daybook/internal/row, daybook/internal/gtid,
-                  daybook/internal/calendar, daybook/internal/fault, daybook/internal/manifest, daybook/internal/pqfile]
+          allow: [daybook/internal/state, daybook/internal/version, daybook/router, daybook/writers, daybook/internal/row, daybook/internal/gtid,
+                  daybook/internal/fault, daybook/internal/manifest, daybook/internal/lifecycle, daybook/internal/retry]
         commands:
           list-mode: lax
           files: ["**/internal/status/**", "**/internal/verify/**", "**/internal/hive/**", "**/internal/sqoop/**", "**/internal/systemd/**", "!$test"]
@@ -101,7 +158,7 @@ linters:
           deny: [{pkg: daybook/test/, desc: the product does not depend on its tests}]
         independent-checks:
           list-mode: lax
-          files: ["**/test/oracle/**", "**/test/lakefs/**", "**/test/daybooktest/**", "**/test/gmall/**"]
+          files: ["**/test/helpers/oracle/**", "**/test/helpers/lakefs/**", "**/test/helpers/daybooktest/**", "**/test/helpers/gmall/**"]
           deny: [{pkg: daybook/, desc: what checks the product shares no code with it}]
           allow: [daybook/test/]
 

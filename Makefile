@@ -5,14 +5,16 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
-# The race detector needs everything compiled anew, so `test` keeps it for concurrent packages with few dependencies.
-RACE_PACKAGES := $(addprefix daybook/,internal/store checkpoint snapshot internal/source internal/state internal/status \
-	internal/systemd writers/elasticsearch)
-OTHER_PACKAGES = $(filter-out $(RACE_PACKAGES) daybook/test/%,$(shell go list ./...))
+# The race detector needs everything compiled anew, so `test` keeps it for the packages that have goroutines.
+RACE_PACKAGES := $(addprefix daybook/,binlog checkpoint snapshot writers/elasticsearch writers/kafka test/simulation \
+	$(addprefix internal/,capture feed service source state status store systemd version))
+OTHER_PACKAGES = $(filter-out $(RACE_PACKAGES),$(shell go list ./...))
 # The packages whose tests start a MySQL server.
-SERVER_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep '\[.*daybook/test/mysqltest' | cut -d' ' -f1)
+SERVER_PACKAGES = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | grep '\[.*daybook/test/helpers/mysqltest' | cut -d' ' -f1)
+# Random tests start from this seed, which varies by commit.
+export DAYBOOK_TEST_SEED ?= $(shell printf %d 0x$$(git rev-parse 'HEAD^{tree}' 2>/dev/null | cut -c1-6 | grep . || echo 1))
 
-.PHONY: build test test-race test-servers soak bench lint demo services services-stop
+.PHONY: build test test-race test-servers test-slow soak bench lint demo services services-stop
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/daybook ./cmd/daybook
@@ -20,17 +22,24 @@ build:
 # Tests under test/ drive the binary as it ships.
 test: services build
 	test/services/install mysql-5.7 mysql-8.4 spark
+	@echo DAYBOOK_TEST_SEED=$(DAYBOOK_TEST_SEED)
 	. .services/env && CGO_ENABLED=1 go test -race -vet off -timeout 20m $(RACE_PACKAGES)
-	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -count 1 -vet off -timeout 30m ./test/... $(OTHER_PACKAGES)
+	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook go test -count 1 -vet off -timeout 30m $(filter daybook/test/%,$(OTHER_PACKAGES)) $(filter-out daybook/test/%,$(OTHER_PACKAGES))
 
 test-race: services
-	. .services/env && CGO_ENABLED=1 go test -race -vet off -timeout 60m $(OTHER_PACKAGES)
+	. .services/env && CGO_ENABLED=1 go test -race -vet off -timeout 60m $(filter-out daybook/test/%,$(OTHER_PACKAGES))
 
 test-servers: services build
 	test/services/install mysql-8.0 mysql-8.4 mysql-9 mariadb spark
 	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook DAYBOOK_TEST_VERSIONS='8.0 9 mariadb' go test -count 1 -timeout 45m $(SERVER_PACKAGES)
 
-# FAULTS sets the length of the run, and DAYBOOK_SOAK_SEED repeats one.
+# The comparison with Debezium, the tests that need a cluster of their own, and a longer simulation.
+test-slow: services build
+	. .services/env && DAYBOOK=$(CURDIR)/bin/daybook DAYBOOK_TEST_SLOW=1 go test -count 1 -vet off -timeout 30m \
+		-run '^Test(AgainstDebezium|Failover|Kerberos|AGroup.*)$$' ./writers/envelope ./internal/store ./test/e2e/days
+	DAYBOOK_TEST_SEEDS=200 go test -count 1 -vet off -timeout 30m -run TestRandom ./test/simulation
+
+# FAULTS sets the length of the run.
 soak: services
 	. .services/env && DAYBOOK_SOAK_FAULTS=$${FAULTS:-1000} go test -count 1 -timeout 0 -v ./test/soak
 

@@ -94,6 +94,7 @@ func TestWhoCountsAsAlive(t *testing.T) {
 		"expired":               {func(p *Presence) { p.Expires = time.Now().Add(-time.Second) }, false},
 		"ended on this host":    {func(p *Presence) { p.PID = ended.Process.Pid }, false},
 		"on another host":       {func(p *Presence) { p.PID, p.Host = ended.Process.Pid, "elsewhere" }, true},
+		"in another container":  {func(p *Presence) { p.PID, p.Space = ended.Process.Pid, "elsewhere" }, true},
 		"its PID is used again": {func(p *Presence) { p.Birth = "0" }, runtime.GOOS != "linux"},
 	} {
 		s := storetest.Local(t)

@@ -32,7 +32,7 @@ type summary struct {
 
 func summarise(saved *Saved, columns []columnSegment) *summary {
 	m := saved.Manifest
-	s := &summary{ID: saved.ID, Time: saved.Time, Compacted: m.Compacted, Concealments: m.Concealments, Restore: m.Restore, IsVersion1: saved.isVersion1}
+	s := &summary{ID: saved.ID, Time: saved.Time, Compacted: m.Compacted, Concealments: m.Concealments, Restore: m.LastRestore(), IsVersion1: saved.isVersion1}
 	names := m.FileNames()
 	if hasReads(m) {
 		names = append(names, readsFile(saved.ID))

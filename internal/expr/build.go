@@ -62,7 +62,7 @@ func (b *builder) build(syntax ast.ExprNode) *node {
 
 func (b *builder) translate(syntax ast.ExprNode) *node {
 	if len(b.path) > maxDepth {
-		return b.refuse("the expression is nested too deeply: use IN instead of a long chain of OR")
+		return b.refuse("the expression is nested too deeply, as the limit is %d levels: use IN instead of a long chain of OR", maxDepth)
 	}
 	switch s := syntax.(type) {
 	case *ast.ParenthesesExpr:

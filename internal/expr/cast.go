@@ -88,7 +88,7 @@ func (b *builder) castToInt(a *node, unsigned bool) *node {
 
 // leadingInt gives the 64 bits of the integer that text starts with, or of the nearest that a BIGINT holds.
 func leadingInt(text []byte) int64 {
-	n := leadingNumeral(bytes.TrimLeft(text, " \t"))
+	n := leadingNumeral(bytes.TrimLeft(text, " \t"), "")
 	if len(n.whole) == 0 {
 		return 0
 	}
@@ -132,10 +132,10 @@ func (b *builder) castToDecimal(a *node, digits, scale int) *node {
 
 // setLeadingDecimal reads the number that text starts with, keeping all that rounding to any DECIMAL depends on.
 func (v *value) setLeadingDecimal(text []byte) *value {
-	n := leadingNumeral(bytes.TrimLeft(text, whitespace))
+	n := leadingNumeral(bytes.TrimLeft(text, whitespace), " \t")
 	if n.exponent > math.MaxInt32/2 {
-		// MySQL calls any number with such an exponent too large, even 0. One whose exponent passes 64 bits is no number.
-		n = numeral{negative: n.negative, whole: []byte("1"), exponent: n.exponent, exponentDigits: n.exponentDigits}
+		// With such an exponent MySQL gives the largest number, whatever comes before it. Past 64 bits it gives 0.
+		n = numeral{whole: []byte("1"), exponent: n.exponent, exponentDigits: n.exponentDigits}
 		if _, err := strconv.ParseUint(string(n.exponentDigits), 10, 64); err != nil {
 			n = numeral{}
 		}

@@ -162,7 +162,8 @@ type numeral struct {
 	text []byte
 }
 
-func leadingNumeral(text []byte) numeral {
+// leadingNumeral lets any of the characters of blanks stand between the e and the exponent, as a DECIMAL does.
+func leadingNumeral(text []byte, blanks string) numeral {
 	var n numeral
 	rest := text
 	sign := func() (negative bool) {
@@ -188,7 +189,7 @@ func leadingNumeral(text []byte) numeral {
 	}
 	n.text = text[:len(text)-len(rest)]
 	if len(rest) > 0 && rest[0]|0x20 == 'e' {
-		rest = rest[1:]
+		rest = bytes.TrimLeft(rest[1:], blanks)
 		negative := sign()
 		n.exponentDigits = digits()
 		for _, digit := range n.exponentDigits {
@@ -204,7 +205,7 @@ func leadingNumeral(text []byte) numeral {
 
 // leadingDouble reads text as MySQL does where it wants a number: as far as it can, and 0 if not at all.
 func leadingDouble(text []byte) float64 {
-	n := leadingNumeral(bytes.TrimLeft(text, whitespace))
+	n := leadingNumeral(bytes.TrimLeft(text, whitespace), "")
 	if len(n.text) == 0 {
 		return 0
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -230,4 +231,43 @@ func FuzzCompile(f *testing.F) {
 			}
 		}
 	})
+}
+
+// The work is counted in allocations, which do not depend on the machine.
+func TestWorkGrowsNoFasterThanTheText(t *testing.T) {
+	columns := []row.Column{{Name: "n", Type: row.BigIntType}}
+	rows := row.NewBatch(columns)
+	rows.Columns[0].AppendInt(1)
+	for name, text := range map[string]func(size int) string{
+		"NULLIF": func(size int) string { return strings.Repeat("NULLIF(", size) + "n" + strings.Repeat(", 2)", size) },
+		"BETWEEN": func(size int) string {
+			return strings.Repeat("(", size) + "n" + strings.Repeat(" BETWEEN 0 AND 2)", size)
+		},
+		"CASE": func(size int) string {
+			return strings.Repeat("CASE ", size) + "n" + strings.Repeat(" WHEN 0 THEN 0 WHEN 1 THEN 1 END", size)
+		},
+		"IN": func(size int) string { return "n IN (" + strings.Repeat("2, ", 100*size) + "1)" },
+		"OR": func(size int) string { return strings.Repeat("n = 2 OR ", 4*size) + "n = 1" },
+	} {
+		work := func(size int) float64 {
+			return testing.AllocsPerRun(1, func() {
+				e, err := Compile(text(size), columns, Options{Zone: time.UTC})
+				require.NoError(t, err, name)
+				values, err := e.NewEvaluator().Evaluate(rows)
+				require.NoError(t, err, name)
+				require.Equal(t, []int64{1}, values.Ints, name)
+			})
+		}
+		require.Less(t, work(100), 15*work(10), name)
+	}
+}
+
+func TestATextPastALimitIsRefused(t *testing.T) {
+	for limit, text := range map[string]string{
+		"1 MiB": "1 IN (" + strings.Repeat("1,", maxBytes/2) + "1)",
+		"500":   strings.Repeat("ABS(", maxDepth+1) + "1" + strings.Repeat(")", maxDepth+1),
+	} {
+		_, err := Compile(text, nil, Options{Zone: time.UTC})
+		require.ErrorContains(t, err, limit)
+	}
 }

@@ -178,7 +178,8 @@ type table struct {
 	name    string
 	columns []row.Column
 	rows    *row.Batch
-	// lazy allows a value where the server fails, as its versions differ in which operands they skip.
+	// lazy allows one side alone to find a value out of range, as the server's versions differ in which operands they
+	// skip, and in which overflows they notice.
 	lazy bool
 }
 

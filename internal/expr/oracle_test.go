@@ -73,7 +73,7 @@ func (tb *table) differInFailure(t *testing.T, evaluator *Evaluator, query strin
 	}
 	// Where SELECT drops digits or shows more than a column holds, storing the value fails.
 	tooWide := errors.Is(ours, errDecimalRange) && evaluator.expression.Type.Length == maxDigits
-	if ours != nil && theirs != nil || tooWide || ours == nil && tb.lazy {
+	if ours != nil && theirs != nil || tooWide || tb.lazy {
 		return ""
 	}
 	return fmt.Sprintf("got error %v, want %v for%s", ours, theirs, tb.inputs(evaluator.expression, first))

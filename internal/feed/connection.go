@@ -126,6 +126,7 @@ func (c *connection) commit(ctx context.Context) error {
 		d.Format = positionFormat
 		d.Epoch = c.options.Epoch
 		d.Lake = c.m.Lake
+		d.Restore = c.m.LastRestore()
 		d.Address = addressOf(c.m.Manifest)
 		text, err := json.Marshal(&d.position)
 		if err != nil {

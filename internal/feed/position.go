@@ -16,6 +16,8 @@ type position struct {
 	// Lake is that owner's lake, and Address where its source was. The first release stored neither.
 	Lake    string `json:"lake,omitempty"`
 	Address string `json:"address,omitempty"`
+	// Restore is the manifest's LastRestore then.
+	Restore string `json:"restore,omitempty"`
 	// History is the ID of the history that Seq counts in.
 	History string `json:"history"`
 	// Seq is the number up to which every change has been delivered, or of the state that gives the first rows.
@@ -35,6 +37,8 @@ type position struct {
 	// DifferenceSeq is the number of its first change.
 	Difference    int64 `json:"difference,omitempty"`
 	DifferenceSeq int64 `json:"difference_seq,omitempty"`
+	// Reread is the number of the last re-read whose difference is part of the first rows, or 0.
+	Reread int64 `json:"reread,omitempty"`
 	// Key tells how the output has known the rows since the first ones.
 	Key string `json:"key,omitempty"`
 	// Spelling is the output's KeySpelling since then. The first release did not store it.

@@ -17,7 +17,12 @@ func whyNotResumable(d *delivery, m *manifest.Manifest, t *manifest.Table, tail 
 		return d.cursor < stall.Seq && d.passes(stall.Position, stall.Lineage)
 	}
 	hasDifference := func(f manifest.File) bool { return f.FirstSeq <= d.DifferenceSeq && d.DifferenceSeq <= f.LastSeq }
+	shared, descends := m.SharedWith(d.Restore)
 	switch isAhead := d.passes(m.Position, m.Lineage); {
+	case !descends:
+		return "the output has followed a restore that a later one has undone"
+	case d.Reread > shared:
+		return "its first rows had a re-read's difference that a restore has undone"
 	case isAhead && tail.caughtUp && d.passes(tail.position, tail.lineage):
 		return "the output has transactions that the source lacks"
 	case slices.ContainsFunc(t.History.Stalls, skipped):
@@ -91,6 +96,7 @@ func (c *connection) start(d *delivery, t *manifest.Table, reason string) {
 // none: all its rows arrive as changes, unless the output is a mirror.
 func (d *delivery) start(m *manifest.Manifest, t *manifest.Table) {
 	d.position = position{
+		Restore:   m.LastRestore(),
 		History:   t.History.ID,
 		Seq:       finalSeq(m, t),
 		FirstRows: new(int64),
@@ -108,6 +114,11 @@ func (d *delivery) start(m *manifest.Manifest, t *manifest.Table) {
 		d.Seq = first.Seq
 	case !t.IsComparing():
 		d.extend(m.Position, m.Lineage)
+	}
+	for _, base := range t.History.Bases {
+		if base.Break == manifest.Reread && base.Seq <= d.Seq {
+			d.Reread = base.Seq
+		}
 	}
 	schema := state.SchemaAt(t.History, d.Seq)
 	d.Base = state.BaseSeqAt(t.History, d.Seq)

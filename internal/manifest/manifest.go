@@ -70,9 +70,8 @@ type Manifest struct {
 	// Concealments counts the times that values have been taken out of the state because the config came to hide
 	// them. A checkpoint with a lower count still names files that hold them, and is not kept.
 	Concealments int `json:"concealments,omitempty"`
-	// Restore tells the last restore from any other, and is empty before the first. Only a restore makes a checkpoint
-	// name a file again that the one before it had let go.
-	Restore string `json:"restore,omitempty"`
+	// Restores are those that have led to this manifest, oldest first. The list is replaced rather than changed.
+	Restores []Restore `json:"restores,omitempty"`
 }
 
 // Prepared is an XA transaction that waits for its commit. It is replaced rather than changed.

@@ -35,7 +35,7 @@ func (e Restore) apply(d *Draft) {
 	}
 	m.Publications = nil
 	m.Replay = e.Later
-	m.Restore = e.ID
+	m.Restores = append(slices.Clip(m.Restores), manifest.Restore{ID: e.ID, Seq: m.Seq})
 	if e.Newest != nil {
 		d.keepLasting(e.Newest)
 	}

@@ -61,9 +61,13 @@ func (w *world) checkDays() {
 		}
 		for output, partition := range receipt.Tables {
 			folded[output] = w.fold(folded[output], output, partition)
-			if want, isKnown := lastState(log, tableOf(output)); partition.Exact {
-				require.True(w.t, isKnown, "%s of %s has a partition, and never existed", day, output)
+			want, isKnown := lastState(log, tableOf(output))
+			require.True(w.t, isKnown, "%s of %s has a partition, and never existed", day, output)
+			if partition.Exact {
 				require.Equal(w.t, want.lines(), folded[output].lines(), "%s of %s", day, output)
+			} else if w.wasRestored {
+				// Later days make up for what an inexact one lacks, but not for what a restore has undone.
+				folded[output] = want
 			}
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"daybook/binlog"
 	"daybook/test/helpers/seed"
-	"daybook/test/helpers/storetest"
 )
 
 const steps = 200
@@ -194,23 +193,7 @@ func (s *script) crash() {
 	s.start()
 }
 
-// crashSoon has the running process crash in the middle of its work, before one of its next changes to the lake. A
-// standby then takes over.
-func (s *script) crashSoon() {
-	victim := s.running
-	countdown := make(chan struct{}, s.random.IntN(30))
-	s.onOperation(func(p *process, operation storetest.Operation) {
-		if p != victim || operation.Kind == "List" || operation.Kind == "Open" {
-			return
-		}
-		select {
-		case countdown <- struct{}{}:
-		default:
-			p.crash()
-		}
-	})
-	s.start()
-}
+func (s *script) crashSoon() { s.crashAfter(s.random.IntN(30)) }
 
 func (s *script) restart() {
 	s.running.stop()

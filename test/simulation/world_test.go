@@ -7,6 +7,7 @@ package simulation
 import (
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -54,7 +55,8 @@ type world struct {
 	processes             []*process
 	running               *process
 	// disturbed has the tables that have needed a re-read, and so may have inexact days.
-	disturbed map[string]bool
+	disturbed   map[string]bool
+	wasRestored bool
 }
 
 // simulate runs a test in a world whose server has these tables. Goroutines that are left at its end fail the test.
@@ -96,6 +98,19 @@ func (w *world) onOperation(intercept func(*process, storetest.Operation)) {
 	} else {
 		w.intercept.Store(&intercept)
 	}
+}
+
+// crashAfter has the running process crash once it has made so many more changes to the lake. A standby then takes over.
+func (w *world) crashAfter(changes int) {
+	victim := w.running
+	var made atomic.Int64
+	w.onOperation(func(p *process, operation storetest.Operation) {
+		isChange := !slices.Contains([]string{"List", "Open", "Stat", "ReadAt"}, operation.Kind)
+		if p == victim && isChange && made.Add(1) > int64(changes) {
+			p.crash()
+		}
+	})
+	w.start()
 }
 
 func (w *world) await(what string, isDone func() bool) {
@@ -169,6 +184,7 @@ func (w *world) reread(name string) {
 
 // restore stops every process, goes back to a checkpoint, and starts the service again.
 func (w *world) restore(choose func(ids []int64) int64) {
+	w.wasRestored = true
 	w.stopAll()
 	time.Sleep(lease + time.Second)
 	ids, err := w.lake.List(w.t.Context())
@@ -183,7 +199,7 @@ func (w *world) restore(choose func(ids []int64) int64) {
 // stateFiles lists the files of the state and its segments, by their names in a manifest.
 func (w *world) stateFiles() (names []string) {
 	folder := filepath.Join(w.root, w.lake.Path(""))
-	for _, pattern := range []string{"state/*/*", "segments/*"} {
+	for _, pattern := range []string{"state/*/*.parquet", "segments/*"} {
 		paths, err := filepath.Glob(filepath.Join(folder, pattern))
 		require.NoError(w.t, err)
 		for _, path := range paths {

@@ -78,6 +78,9 @@ func TestStateStaysBoundedOverMonths(t *testing.T) {
 	if mostFiles[2] > mostFiles[0]*5/4 || mostBytes[2] > mostBytes[0]*5/4 {
 		t.Errorf("month by month, the state grew to %v files of %v bytes", mostFiles, mostBytes)
 	}
+	// Each kept day has a checkpoint, and at most a base and a journal of each table. The newest checkpoints add as many.
+	tables := len(oracle.BaseTables(t, s.server.DB, s.database))
+	require.Less(t, mostFiles[2], int64(2*(kept+2)*(1+2*tables)+20))
 	t.Logf("month by month: %v files of %v bytes", mostFiles, mostBytes)
 
 	s.compare(t, name(1))
