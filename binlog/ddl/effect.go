@@ -1,5 +1,10 @@
 // Package ddl works out what the statements in the log do to tables: their definitions, and whether the log
 // still explains their rows. Where it cannot be sure it says so, and never guesses.
+//
+// The parser is Daybook's own because a syntax tree is the small part of that job. The rest is to do to a definition
+// just what MySQL 5.7 to 9 and MariaDB each do, under the statement's sql_mode and character set. And a statement that
+// a general parser such as TiDB's rejects must still be traced to the tables that it names, so that only those are
+// read again.
 package ddl
 
 import "daybook/internal/row"
