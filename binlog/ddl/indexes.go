@@ -186,8 +186,25 @@ func (ch *change) indexName(index *row.Index, old, table *row.Table) string {
 		}
 		// The server silently removes an index that it made for a foreign key once another serves, which frees the
 		// name. The catalogue does not tell such an index from one that was asked for.
-		ch.require(i < 0 || table.Indexes[i].Unique || !slices.ContainsFunc(old.ForeignKeys, func(key row.ForeignKey) bool {
-			return slices.EqualFunc(key.Columns, table.Indexes[i].Columns, strings.EqualFold)
-		}))
+		ch.require(i < 0 || !mayBeGone(i, index, old, table))
 	}
+}
+
+// mayBeGone reports whether the i-th index may be one that the server made for a foreign key, and no longer has once
+// another is added.
+func mayBeGone(i int, added *row.Index, old, table *row.Table) bool {
+	index := table.Indexes[i]
+	if index.Unique {
+		return false
+	}
+	isItsKey := func(key row.ForeignKey) bool { return slices.EqualFunc(key.Columns, index.Columns, strings.EqualFold) }
+	if slices.ContainsFunc(old.ForeignKeys, isItsKey) {
+		return true
+	}
+	// Its own foreign key may have been dropped. That is worth a re-read only for the name of an index that may come
+	// to identify the rows.
+	serves := func(other row.Index) bool {
+		return other.Name != index.Name && startsWith(other.Columns, index.Columns)
+	}
+	return added.Unique && len(old.ForeignKeys) > 0 && (serves(*added) || slices.ContainsFunc(table.Indexes, serves))
 }
