@@ -72,7 +72,7 @@ func (a *Applier) touch(name row.TableName) *track.Table {
 		return nil
 	}
 	t := a.tables.Track(name)
-	t.Statements++
+	t.Generation++
 	return t
 }
 

@@ -13,10 +13,11 @@ import (
 
 	"daybook/internal/row"
 	"daybook/test/helpers/mysqltest"
-	"daybook/test/helpers/seed"
 )
 
 var (
+	// The seed does not vary by commit. About one expression in 30,000 meets a fault of a server's own optimizer.
+	seed        = flag.Uint64("expr.seed", 1, "the seed of the random rows and expressions")
 	expressions = flag.Int("expr.count", 2000, "how many random expressions to try on each server")
 )
 
@@ -27,7 +28,7 @@ func TestAgainstMySQL(t *testing.T) {
 		}
 		t.Run(version, func(t *testing.T) {
 			s := newSession(t, version)
-			fixture := s.newFixture(t, seed.Get(t), 120)
+			fixture := s.newFixture(t, *seed, 120)
 			t.Run("listed", fixture.testListed)
 			t.Run("random", fixture.testRandom)
 			t.Run("characters", s.testCharacters)
@@ -88,7 +89,7 @@ func (tb *table) testListed(t *testing.T) {
 func (tb *table) testRandom(t *testing.T) {
 	lazy := *tb
 	lazy.lazy = true
-	g := generator{Rand: rand.New(rand.NewPCG(seed.Get(t), 1)), columns: tb.comparableTexts()}
+	g := generator{Rand: rand.New(rand.NewPCG(*seed, 1)), columns: tb.comparableTexts()}
 	starts, accepted := []string{"bool", "bool", "int", "exact", "text", "date", "double"}, 0
 	for i := range *expressions {
 		start := starts[i%len(starts)]

@@ -29,7 +29,7 @@ func whyNotResumable(d *delivery, m *manifest.Manifest, t *manifest.Table, tail 
 		return "the output has changes that a re-read would bring again"
 	case d.DifferenceSeq > t.History.Forgotten && d.DifferenceSeq <= m.Seq && !slices.ContainsFunc(t.History.Journal, hasDifference):
 		return "the output has a re-read's difference that a restore has undone"
-	case d.SentSeq > m.Seq:
+	case d.SentSeq > min(m.Seq, shared):
 		return "the output has changes that a restore has undone"
 	case d.cursor < t.LiveFrom:
 		return "it had no live output for a while"

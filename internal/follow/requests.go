@@ -67,7 +67,7 @@ func (f *Follower) Reread(ctx context.Context, names []string) (read []row.Table
 			for _, name := range read {
 				t := f.tables.Get(name)
 				// An answer of the catalogue from before the request does not count.
-				t.Statements++
+				t.Generation++
 				f.tables.Fire(t, lifecycle.RereadAsked, "")
 			}
 			return err

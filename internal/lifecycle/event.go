@@ -69,7 +69,7 @@ const (
 
 // Effects are what must be done along with a change of state.
 type Effects struct {
-	// AbandonRead cancels the read, and drops the rows that it has stored.
+	// AbandonRead cancels the read, and drops its chunks and the changes that were journalled beside them.
 	AbandonRead bool
 	// EndComparison gives up the numbers that were set aside for a difference.
 	EndComparison bool

@@ -68,7 +68,7 @@ func (t *transition) awaitRead() {
 	}
 }
 
-// appear makes a table exist. A captured one still needs a cause.
+// appear makes a table exist. The caller then gives a captured one its cause.
 func (t *transition) appear() {
 	switch {
 	case t.Exists():
@@ -110,7 +110,7 @@ func (t *transition) alter() {
 func (t *transition) empty() {
 	if t.Phase == Following || t.NeedsRead() {
 		t.abandonRead()
-		t.recover()
+		t.becomeExact()
 	}
 }
 
@@ -237,7 +237,7 @@ func (t *transition) abandonRead() {
 func (t *transition) endRead() {
 	switch t.Phase {
 	case FirstRead:
-		t.recover()
+		t.becomeExact()
 	case Rereading:
 		t.Phase = Comparing
 	}
@@ -256,12 +256,12 @@ func (t *transition) interruptComparison() {
 
 func (t *transition) endComparison() {
 	if t.Phase == Comparing {
-		t.recover()
+		t.becomeExact()
 	}
 }
 
-// recover ends a table's cause. The day that takes the missing changes is inexact if they are an earlier day's.
-func (t *transition) recover() {
+// becomeExact ends a table's cause. The day that takes the missing changes is inexact if they are an earlier day's.
+func (t *transition) becomeExact() {
 	if t.Cause.CrossedCut && !t.Cause.CutWhileComparing {
 		t.effects.Inexact = t.Cause.Reason
 	}
@@ -278,6 +278,7 @@ func (t *transition) recover() {
 func (t *transition) cutDay() {
 	switch {
 	case !t.HasHistory:
+		// The day has no rows of it: see manifest.Manifest.OpenCut.
 	case !t.Captured:
 		t.effects.Inexact = "it was not captured when an earlier day ended"
 	case t.Phase == Dropped:

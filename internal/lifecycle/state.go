@@ -1,11 +1,12 @@
 // Package lifecycle says which states a table can be in, and how each event moves it to the next. Next is a pure
-// function. Package track calls it, stores the new state and carries out the effects.
+// function. track.Fire calls it and carries out the effects on memory, and version.Transition stores the new state and
+// carries out those on the manifest.
 //
 // A captured table usually goes through these phases:
 //
 //	Absent -> Unread -> FirstRead -> Following -> Stale -> Rereading -> Comparing -> Following
 //
-// A read that is abandoned takes the table one phase back, to Unread or to Stale, and is begun again.
+// A read that is abandoned takes the table back to Unread, or to Stale if it has a history, and is begun again.
 package lifecycle
 
 // Phase says whether a table exists, and how far its kept rows can be trusted.

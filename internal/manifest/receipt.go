@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,11 +51,14 @@ func (p *Partition) Own() Own {
 // LateSuffix ends the name of the output that holds another's late rows.
 const LateSuffix = "__late"
 
+// ErrDamagedReceipt marks a receipt that does not parse.
+var ErrDamagedReceipt = errors.New("a receipt is damaged")
+
 // ParseReceipt reads a receipt's JSON.
 func ParseReceipt(text []byte) (*Receipt, error) {
 	receipt := &Receipt{Tables: map[string]Partition{}, Missing: map[string]string{}}
 	if err := json.Unmarshal(text, receipt); err != nil {
-		return nil, fmt.Errorf("a receipt is damaged; delete it and `daybook rebuild` its day: %w", err)
+		return nil, fmt.Errorf("%w; delete it and `daybook rebuild` its day: %w", ErrDamagedReceipt, err)
 	}
 	return receipt, nil
 }

@@ -53,6 +53,11 @@ func (p *Publisher) restateReceipt(ctx context.Context, m *manifest.Manifest, cu
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	if errors.Is(err, manifest.ErrDamagedReceipt) {
+		// The cut takes the correction all the same, so a rebuild gives a receipt that has it.
+		p.Log.Error("a day that lacks a late transaction cannot be marked as inexact", zap.String("day", cut.Day), zap.Error(err))
+		return nil
+	}
 	if err != nil || !p.Closer.Restate(receipt, m, cut) {
 		return err
 	}

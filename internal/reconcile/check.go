@@ -16,8 +16,8 @@ import (
 // answer is what the catalogue said of a table.
 type answer struct {
 	table *track.Table
-	// statements is the table's count when the question was put.
-	statements int
+	// generation is the table's when the question was put.
+	generation int
 	// definition is nil where there is no such table, or where refusal says why it cannot be told.
 	definition *row.Table
 	refusal    error
@@ -52,7 +52,7 @@ func (r *Reconciler) awaitUnchecked(ctx context.Context) (answers []answer, err 
 	defer r.draft.Unlock()
 	err = r.draft.Await(ctx, func() bool { return len(r.tables.Waiting.ForCheck()) > 0 })
 	for _, t := range r.tables.Waiting.ForCheck() {
-		answers = append(answers, answer{table: t, statements: t.Statements})
+		answers = append(answers, answer{table: t, generation: t.Generation})
 	}
 	return answers, err
 }
@@ -77,7 +77,7 @@ func (r *Reconciler) describe(ctx context.Context, answers []answer) error {
 // adoptAll leaves a table that a statement has touched meanwhile for the next round.
 func (r *Reconciler) adoptAll(answers []answer) {
 	answers = slices.DeleteFunc(answers, func(a answer) bool {
-		return a.table.Statements != a.statements || r.tables.Get(a.table.Name) != a.table
+		return a.table.Generation != a.generation || r.tables.Get(a.table.Name) != a.table
 	})
 	var fresh []*row.Table
 	for _, a := range answers {

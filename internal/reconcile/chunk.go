@@ -12,7 +12,7 @@ import (
 
 // chunk stores a range of a table's rows.
 type chunk struct {
-	read   *Read
+	read   *Attempt
 	ctx    context.Context
 	shaper *router.Shaper
 	writer *state.Writer
@@ -46,7 +46,7 @@ func (c *chunk) Commit(through string) {
 	r := c.read
 	r.draft.Lock()
 	defer r.draft.Unlock()
-	if r.isAbandoned() {
+	if r.isOver() {
 		return
 	}
 	// The place to resume from is a key's values, which must not be stored where the key is not.

@@ -19,7 +19,7 @@ import (
 func journalDifference(ctx context.Context, c *Comparison) error {
 	files := c.read.files
 	name := c.read.table.Name
-	schema := c.Read.History.Newest()
+	schema := c.Fresh.History.Newest()
 	edit := version.AddDifference{Name: name, Version: c.Kept.History.Schema}
 	if !reflect.DeepEqual(c.Kept.History.Newest(), schema) {
 		edit.Version++
@@ -29,16 +29,16 @@ func journalDifference(ctx context.Context, c *Comparison) error {
 	if err != nil {
 		return err
 	}
-	stamp := state.Stamp{Seq: c.Read.Seq + 1, Time: c.time}
+	stamp := state.Stamp{Seq: c.Fresh.Seq + 1, Time: c.time}
 	if edit.Journal, err = files.JournalDifference(ctx, name, difference, schema, edit.Version, stamp, c.withBefore); err != nil {
 		return err
 	}
 	defer files.Release(edit.Journal)
 
 	// Where nothing changed during the read, its chunks are the base.
-	edit.Base.Files = manifest.InVersion(c.Read.History.Bases[0].Files, edit.Version)
-	if len(c.Read.History.Journal) > 0 {
-		if edit.Base, err = files.WriteBase(ctx, name, c.Read, schema, edit.Version); err != nil {
+	edit.Base.Files = manifest.InVersion(c.Fresh.History.Bases[0].Files, edit.Version)
+	if len(c.Fresh.History.Journal) > 0 {
+		if edit.Base, err = files.WriteBase(ctx, name, c.Fresh, schema, edit.Version); err != nil {
 			return err
 		}
 		defer files.Release(edit.Base.Files)
@@ -57,24 +57,24 @@ func journalDifference(ctx context.Context, c *Comparison) error {
 
 func (c *Comparison) difference(ctx context.Context) (*state.Difference, error) {
 	// A column that the kept rows lack has changed them, even where it holds its default.
-	schema := c.Read.History.Newest()
+	schema := c.Fresh.History.Newest()
 	schema = manifest.Unfilled(schema, c.Kept.History.Refilled(c.Kept.History.Schema, schema))
 	if c.remasked {
-		return c.read.files.CompareAsRewritten(ctx, c.Kept, c.Read, schema)
+		return c.read.files.CompareAsRewritten(ctx, c.Kept, c.Fresh, schema)
 	}
-	return c.read.files.Compare(ctx, c.Kept, c.Read, schema)
+	return c.read.files.Compare(ctx, c.Kept, c.Fresh, schema)
 }
 
-func (r *Read) addDifference(edit version.AddDifference) error {
+func (r *Attempt) addDifference(edit version.AddDifference) error {
 	r.draft.Lock()
 	defer r.draft.Unlock()
-	if r.isAbandoned() {
+	if r.isOver() {
 		return track.ErrAbandoned
 	}
 	if err := r.tables.Journals.SealTable(r.table); err != nil {
 		return err
 	}
 	r.draft.Apply(edit)
-	r.close(lifecycle.DifferenceJournalled)
+	r.leaveRead(lifecycle.DifferenceJournalled)
 	return nil
 }

@@ -19,13 +19,13 @@ import (
 
 // Comparison is the two states of a table at the end of a re-read. Its files can be read during the call that gets it.
 type Comparison struct {
-	Kept, Read state.At
+	Kept, Fresh state.At
 	// Position is where both are in the log, and Cause why they may be expected to differ.
 	Position gtid.Position
 	Cause    lifecycle.Cause
 
-	read *Read
-	// The difference's numbers are those above Read.Seq, up to last.
+	read *Attempt
+	// The difference's numbers are those above Fresh.Seq, up to last.
 	last int64
 	time time.Time
 	// withBefore is set where updates need their earlier values, and remasked where every row counts as changed.
@@ -33,27 +33,27 @@ type Comparison struct {
 	release              func()
 }
 
-// finish waits until the log has shown all that the chunks saw. A re-read that finds the kept state damaged empties
+// endOrStartAnew waits until the log has shown all that the chunks saw. A re-read that finds the kept state damaged empties
 // it, and is compared with that.
-func (r *Read) finish(use func(context.Context, *Comparison) error) error {
-	err := r.end(use, func() {})
+func (r *Attempt) endOrStartAnew(use func(context.Context, *Comparison) error) error {
+	err := r.endAtHead(use, func() {})
 	if !errors.Is(err, state.ErrDamaged) {
 		return err
 	}
 	t := r.table
 	r.log.Warn("the kept state is damaged, so the table starts anew from what was read", zap.Stringer("table", t.Name), zap.Error(err))
-	return r.end(use, func() {
+	return r.endAtHead(use, func() {
 		r.tables.Fire(t, lifecycle.ComparisonInterrupted, "")
 		r.draft.Apply(version.SetInexact{Name: t.Name, Reason: "its kept state was damaged"})
 		r.tables.Journals.Truncate(t, t.Plan.Schema, state.Stamp{Time: r.draft.Manifest().LogTime})
 	})
 }
 
-// end ends the read at the log's end. It calls prepare there first, under the lock.
-func (r *Read) end(use func(context.Context, *Comparison) error, prepare func()) error {
+// endAtHead ends the read at the log's end. It calls prepare there first, under the lock.
+func (r *Attempt) endAtHead(use func(context.Context, *Comparison) error, prepare func()) error {
 	var comparison *Comparison
 	err := r.connection.AtHead(r.ctx, func(source.Head) error {
-		if r.isAbandoned() {
+		if r.isOver() {
 			return track.ErrAbandoned
 		}
 		prepare()
@@ -72,18 +72,22 @@ func (r *Read) end(use func(context.Context, *Comparison) error, prepare func())
 		return err
 	}
 	defer comparison.release()
-	return ofLake(use(r.ctx, comparison))
+	err = use(r.ctx, comparison)
+	if errors.Is(err, state.ErrDamaged) && errors.Is(r.files.NewChecker().CheckHistory(r.ctx, comparison.Fresh.History), state.ErrDamaged) {
+		return errChunkDamaged
+	}
+	return ofLake(err)
 }
 
-func (r *Read) keepFirstRead() {
+func (r *Attempt) keepFirstRead() {
 	t := r.table
 	r.draft.Apply(version.KeepFirstRead{Name: t.Name})
-	r.close(lifecycle.ReadEnded)
+	r.leaveRead(lifecycle.ReadEnded)
 	r.log.Info("table read", zap.Stringer("table", t.Name), zap.Int64("rows", manifest.CountRows(t.History.Bases[0].Files)))
 }
 
-// close takes the table out of a read whose rows the draft has kept.
-func (r *Read) close(kind lifecycle.Kind) {
+// leaveRead takes the table out of a read whose rows the draft has kept.
+func (r *Attempt) leaveRead(kind lifecycle.Kind) {
 	r.table.Reading = nil
 	r.tables.Fire(r.table, kind, "")
 	if r.draft.Manifest().Started {
@@ -91,14 +95,14 @@ func (r *Read) close(kind lifecycle.Kind) {
 	}
 }
 
-func (r *Read) beginComparison() *Comparison {
+func (r *Attempt) beginComparison() *Comparison {
 	t := r.table
 	m := r.draft.Manifest()
 	kept, releaseKept := r.draft.CopyHistory(t.History)
 	read, releaseRead := r.draft.CopyHistory(t.Read.History)
 	c := &Comparison{
 		Kept:       state.At{History: kept, Seq: m.Seq},
-		Read:       state.At{History: read, Seq: m.Seq},
+		Fresh:      state.At{History: read, Seq: m.Seq},
 		Position:   m.Position.Clone(),
 		Cause:      cmp.Or(t.State.Repeat, t.State.Cause),
 		read:       r,

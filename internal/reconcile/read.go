@@ -20,11 +20,14 @@ import (
 // lockAfter is how many times a keyless table is tried without a lock.
 const lockAfter = 2
 
-var errDisturbed = errors.New("the table changed while its snapshot was opened")
+var (
+	errDisturbed    = errors.New("the table changed while its snapshot was opened")
+	errChunkDamaged = errors.New("the rows that were read have been damaged in the lake")
+)
 
-// Read is one goroutine's work on a table's read. An event such as an ALTER may abandon the read at any moment. That
+// Attempt is one goroutine's work on a table's read. An event such as an ALTER may abandon the read at any moment. That
 // cancels its context and takes its Reading from the table, after which nothing that it has read is kept.
-type Read struct {
+type Attempt struct {
 	*Reconciler
 	table   *track.Table
 	reading *track.Reading
@@ -43,11 +46,11 @@ func (r *Reconciler) CanBegin(t *track.Table) bool {
 
 // Begin starts a read at the present position, or resumes one from before a restart. The caller holds the lock, and
 // calls Run without it.
-func (r *Reconciler) Begin(ctx context.Context, t *track.Table) *Read {
+func (r *Reconciler) Begin(ctx context.Context, t *track.Table) *Attempt {
 	if t.Read == nil {
 		r.tables.BeginRead(t, r.estimates[t.Name])
 	}
-	read := &Read{Reconciler: r, table: t, reading: t.Reading, plan: t.Plan, began: time.Now(), outer: ctx}
+	read := &Attempt{Reconciler: r, table: t, reading: t.Reading, plan: t.Plan, began: time.Now(), outer: ctx}
 	read.ctx, t.Reading.Cancel = context.WithCancelCause(ctx)
 	read.request = snapshot.Request{
 		Table:   t.Source,
@@ -61,29 +64,34 @@ func (r *Reconciler) Begin(ctx context.Context, t *track.Table) *Read {
 
 // Run reads the table. A first read becomes its history, and a re-read is handed to use. Trouble with the table itself
 // has the read begun again, or stops the table. An error is the lake's or the connection's.
-func (r *Read) Run(use func(context.Context, *Comparison) error) error {
+func (r *Attempt) Run(use func(context.Context, *Comparison) error) error {
 	err := r.readChunks()
 	if err == nil {
-		err = r.finish(use)
+		err = r.endOrStartAnew(use)
 	}
 	r.draft.Lock()
 	defer r.draft.Unlock()
 	r.reading.Cancel(nil)
 	r.reading.Cancel = nil
-	if r.isAbandoned() {
+	if r.isOver() {
+		return nil
+	}
+	if r.outer.Err() != nil {
+		// The next connection, or the next process, goes on from the rows that have been read.
+		r.tables.Fire(r.table, lifecycle.ComparisonInterrupted, "")
 		return nil
 	}
 	if r.table.IsComparing() {
 		r.tables.Fire(r.table, lifecycle.ReadAbandoned, "")
 	}
-	if err == nil || r.outer.Err() != nil {
+	if err == nil {
 		return nil
 	}
 	return r.fail(err)
 }
 
-// isAbandoned also holds once the read has ended. The caller holds the lock.
-func (r *Read) isAbandoned() bool { return r.table.Reading != r.reading }
+// isOver reports whether the read has been abandoned or has ended. The caller holds the lock.
+func (r *Attempt) isOver() bool { return r.table.Reading != r.reading }
 
 // lakeError marks a failure to store what was read, which is not the table's fault.
 type lakeError struct{ error }
@@ -97,7 +105,7 @@ func ofLake(err error) error {
 	return lakeError{err}
 }
 
-func (r *Read) fail(err error) error {
+func (r *Attempt) fail(err error) error {
 	t := r.table
 	if _, isLake := errors.AsType[lakeError](err); isLake || errors.Is(err, source.ErrOtherServer) {
 		return fmt.Errorf("read %s: %w", t.Name, err)
@@ -106,7 +114,8 @@ func (r *Read) fail(err error) error {
 	switch {
 	case errors.Is(err, errDisturbed):
 		t.Recovery.Disturbed++
-	case errors.Is(err, snapshot.ErrTableChanged), source.Transient(err):
+	case errors.Is(err, snapshot.ErrTableChanged), errors.Is(err, errChunkDamaged), source.Transient(err):
+		// The reader may meet an ALTER before the log does. The check waits until the log has shown it.
 		r.log.Warn("read will start again", zap.Stringer("table", t.Name), zap.Error(err))
 		t.Recovery.RetryAt = time.Now().Add(time.Second)
 		r.tables.Fire(t, lifecycle.CheckWanted, "")
@@ -116,7 +125,7 @@ func (r *Read) fail(err error) error {
 	return nil
 }
 
-func (r *Read) readChunks() error {
+func (r *Attempt) readChunks() error {
 	group, ctx := errgroup.WithContext(r.ctx)
 	request := r.request
 	request.Pinned = func(pin snapshot.Pin) {
@@ -130,13 +139,13 @@ func (r *Read) readChunks() error {
 }
 
 // place finds where in the log a keyless table's snapshot is, once the log has been applied past it.
-func (r *Read) place(ctx context.Context, pin snapshot.Pin) error {
+func (r *Attempt) place(ctx context.Context, pin snapshot.Pin) error {
 	r.draft.Lock()
 	defer r.draft.Unlock()
 	if err := r.draft.Await(ctx, func() bool { return !r.draft.Manifest().Position.Before(pin.To) }); err != nil {
 		return err
 	}
-	if r.isAbandoned() {
+	if r.isOver() {
 		return track.ErrAbandoned
 	}
 	seq, isPlaced := r.reading.Place(pin.From, pin.To)

@@ -20,17 +20,25 @@ func (f *Files) NewChecker() *Checker { return &Checker{files: f, verdicts: map[
 // Check gives ErrDamaged, with the file's name, for the first damaged file that a manifest names.
 func (c *Checker) Check(ctx context.Context, m *manifest.Manifest) error {
 	for _, history := range m.Histories() {
-		for _, file := range history.Files() {
-			verdict, known := c.verdicts[file.Name]
-			if !known {
-				verdict = c.read(ctx, history, file)
-			}
-			if verdict == nil || errors.Is(verdict, ErrDamaged) {
-				c.verdicts[file.Name] = verdict
-			}
-			if verdict != nil {
-				return verdict
-			}
+		if err := c.CheckHistory(ctx, history); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckHistory is Check for one history.
+func (c *Checker) CheckHistory(ctx context.Context, history *manifest.History) error {
+	for _, file := range history.Files() {
+		verdict, known := c.verdicts[file.Name]
+		if !known {
+			verdict = c.read(ctx, history, file)
+		}
+		if verdict == nil || errors.Is(verdict, ErrDamaged) {
+			c.verdicts[file.Name] = verdict
+		}
+		if verdict != nil {
+			return verdict
 		}
 	}
 	return nil

@@ -55,6 +55,7 @@ func (ts *Tables) replan(t *Table, oldColumns int) {
 	if t.State.TakesChanges() && (derivesOtherwise || !state.Follows(t.History.Newest(), plan.Schema, oldColumns)) {
 		ts.Fire(t, lifecycle.Incompatible, "a schema change altered its key, converted its values or brought in a column that was not kept")
 	}
+	// A check or a restart may change the schema with no ALTER.
 	if t.Read != nil && !reflect.DeepEqual(t.Read.History.Newest(), plan.Schema) {
 		ts.Fire(t, lifecycle.ReadAbandoned, "")
 	}

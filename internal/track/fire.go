@@ -20,6 +20,7 @@ func (ts *Tables) Fire(t *Table, kind lifecycle.Kind, reason string) {
 		t.Plan = nil
 		t.shaper = nil
 	}
+	// A plan is only in memory, so dropping it needs no edit.
 	effects.DropPlan = false
 	if transition.State == before && effects == (lifecycle.Effects{}) {
 		return

@@ -40,8 +40,9 @@ type Table struct {
 	Plan  *router.Plan
 	// Reading is nil unless the entry has a Read.
 	Reading *Reading
-	// Statements counts those that have touched the table. It tells whether an answer of the catalogue is outdated.
-	Statements int
+	// Generation rises with each statement that touches the table, and each request for a re-read. It tells
+	// whether an answer of the catalogue is outdated.
+	Generation int
 	Recovery   Recovery
 
 	// These are made for the first change after a checkpoint, so a table at rest holds no buffers.
@@ -151,7 +152,8 @@ func (ts *Tables) Retire() {
 	m := ts.draft.Manifest()
 	firstKept := m.FirstDay()
 	for _, t := range ts.All() {
-		isCaptured := t.State.Captured && t.State.Exists()
+		// One that has been dropped today still has a share of this day.
+		isCaptured := t.State.Captured && t.State.Phase != lifecycle.Absent
 		isInKeptDay := t.LastCut != "" && t.LastCut >= firstKept
 		if isCaptured || isInKeptDay || t.State.NeedsCheck() || len(ts.Graph.To(t.Name)) > 0 {
 			continue

@@ -137,7 +137,7 @@ func (c *comparison) compare(ctx context.Context, basis Basis, connected *follow
 const verifying = "it is being verified"
 
 // beginRead checks a table's definition, and begins to read it. Without a read, trouble says why there can be none.
-func beginRead(ctx context.Context, draft *version.Draft, connected *follow.Connected, name row.TableName) (read *reconcile.Read, trouble string, err error) {
+func beginRead(ctx context.Context, draft *version.Draft, connected *follow.Connected, name row.TableName) (read *reconcile.Attempt, trouble string, err error) {
 	var retryAt time.Time
 	draft.Inspect(func(*manifest.Manifest) { retryAt = connected.Tables.Track(name).Recovery.RetryAt })
 	if err := retry.Sleep(ctx, time.Until(retryAt)); err != nil {
@@ -164,11 +164,11 @@ func beginRead(ctx context.Context, draft *version.Draft, connected *follow.Conn
 }
 
 func judge(ctx context.Context, files *state.Files, states *reconcile.Comparison) *verdict {
-	v := &verdict{schema: states.Read.History.Newest(), position: states.Position}
+	v := &verdict{schema: states.Fresh.History.Newest(), position: states.Position}
 	if states.Cause.Reason != verifying {
 		v.trouble = "it is due to be read again: " + states.Cause.Reason
 	}
-	difference, err := files.Compare(ctx, states.Kept, states.Read, v.schema)
+	difference, err := files.Compare(ctx, states.Kept, states.Fresh, v.schema)
 	if err != nil {
 		return &verdict{trouble: err.Error()}
 	}

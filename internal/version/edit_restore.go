@@ -42,6 +42,12 @@ func (e Restore) apply(d *Draft) {
 	// A day that is to be closed again is announced then.
 	m.Unannounced = slices.DeleteFunc(m.Unannounced, func(day string) bool { return !slices.Contains(e.Published, day) })
 	m.Seq += RestoreLeap
+	for _, t := range m.Tables {
+		// A frozen history will not journal the replayed log, though live outputs may have had it since.
+		if t.History != nil && t.State.Cause.Frozen {
+			d.stall(t)
+		}
+	}
 	d.markShownStale()
 }
 

@@ -56,8 +56,7 @@ func (e Transition) apply(d *Draft) {
 		d.dropRead(t)
 	}
 	if e.Effects.Stall {
-		stall := manifest.Stall{Seq: d.TakeNumbers(1), Position: d.m.Position.Clone(), Lineage: d.m.Lineage}
-		t.History.Stalls = append(t.History.Stalls, stall)
+		d.stall(t)
 	}
 	if e.Effects.Recovered {
 		t.Remasked = false
@@ -65,6 +64,12 @@ func (e Transition) apply(d *Draft) {
 	if e.Effects.Inexact != "" {
 		t.Inexact = e.Effects.Inexact
 	}
+}
+
+// stall records that a table's history stands still from the present position on.
+func (d *Draft) stall(t *manifest.Table) {
+	stall := manifest.Stall{Seq: d.TakeNumbers(1), Position: d.m.Position.Clone(), Lineage: d.m.Lineage}
+	t.History.Stalls = append(t.History.Stalls, stall)
 }
 
 // SetDefinition replaces a table's tracked definition.

@@ -1,12 +1,16 @@
 package simulation
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"daybook/binlog"
@@ -169,6 +173,97 @@ func TestARestoreThatUndoesAnotherLosesNothingLive(t *testing.T) {
 	})
 }
 
+func TestARestoreToAFrozenTableLeavesNoRowBehindLive(t *testing.T) {
+	simulate(t, seed.Get(t), shop(0), func(w *world) {
+		w.disturbed = map[string]bool{"drafts": true, "shelved": true}
+		mayRead := make(chan struct{})
+		var holdsReads atomic.Bool
+		w.server.beforeChunk = func(name string, _ int64) {
+			if name == "drafts" && holdsReads.Load() {
+				<-mayRead
+			}
+		}
+		w.startAndRead()
+		w.awaitTopic("drafts")
+		holdsReads.Store(true)
+		w.server.commit(func(tx *transaction) {
+			tx.rename("drafts", "shelved")
+			tx.rename("shelved", "drafts")
+		})
+		frozen := w.checkpoint()
+		close(mayRead)
+		w.await("the re-read", func() bool { return w.saved().Table(nameOf("drafts")).State.Phase == lifecycle.Following })
+		w.server.commit(func(tx *transaction) { tx.insert("drafts", record{"id": 500}) })
+		w.awaitTopic("drafts")
+		w.stopAll()
+		w.server.commit(func(tx *transaction) { tx.delete("drafts", record{"id": 500, "v": 0}) })
+		w.restoreTo(frozen)
+		w.finish()
+	})
+}
+
+func TestATableThatLivesForPartOfADayKeepsItsChanges(t *testing.T) {
+	simulate(t, seed.Get(t), shop(0), func(w *world) {
+		w.startAndRead()
+		w.stopAll()
+		dayBefore := w.endDay()
+		w.server.commit(func(tx *transaction) {
+			tx.create("notes", "id", "v")
+			tx.insert("notes", record{"id": 1})
+			tx.drop("notes")
+		})
+		w.start()
+		w.await("the compaction", func() bool { return w.saved().Compacted == dayBefore })
+		require.EqualValues(w.t, 1, w.receipt(w.closeDay()).Tables["notes_log"].Rows)
+		w.finish()
+	})
+}
+
+func TestADamagedChunkIsReadAgainAndTheKeptRowsStay(t *testing.T) {
+	simulate(t, seed.Get(t), shop(0), func(w *world) {
+		w.startAndRead()
+		w.closeDay()
+		kept := w.stateFiles()
+		removeChunks := sync.OnceFunc(func() {
+			for _, name := range w.stateFiles() {
+				if !slices.Contains(kept, name) && strings.Contains(name, "shop.users/") {
+					assert.NoError(w.t, os.Remove(filepath.Join(w.root, w.lake.Path(name))))
+				}
+			}
+		})
+		w.server.beforeChunk = func(_ string, after int64) {
+			if after == 2*chunkRows {
+				removeChunks()
+			}
+		}
+		require.NoError(w.t, w.command(checkpoint.Request{Command: service.Reread, Tables: []string{"users"}}))
+		require.Equal(w.t, 3, w.server.readsOf("users"))
+		require.Zero(w.t, w.receipt(w.closeDay()).Tables["users_log"].Rows)
+	})
+}
+
+func TestAStopDuringAComparisonKeepsTheRowsThatWereRead(t *testing.T) {
+	simulate(t, seed.Get(t), shop(0), func(w *world) {
+		w.startAndRead()
+		w.awaitTopic("users")
+		w.onOperation(func(p *process, operation storetest.Operation) {
+			if operation.Kind == "Open" && strings.Contains(operation.Name, "shop.users/") {
+				p.cancel()
+			}
+		})
+		w.server.commit(func(tx *transaction) {
+			tx.delete("users", tx.tables["users"].rows[0])
+			tx.events[0].isUnreadable = true
+		})
+		w.running.ended.Wait()
+		w.onOperation(nil)
+		w.start()
+		w.disturbed["users"] = true
+		w.finish()
+		require.Equal(w.t, 2, w.server.readsOf("users"))
+	})
+}
+
 func TestArchivedDaysAreRebuiltCorrectedRestoredAndLetGo(t *testing.T) {
 	simulate(t, seed.Get(t), shop(60), func(w *world) {
 		w.keepDays = 7
@@ -197,6 +292,8 @@ func TestArchivedDaysAreRebuiltCorrectedRestoredAndLetGo(t *testing.T) {
 		w.disturbed["users"] = true
 		committed, err := time.Parse(time.DateOnly, days[5])
 		require.NoError(w.t, err)
+		damaged := filepath.Join(w.root, w.lake.ReceiptPath(days[7]))
+		require.NoError(w.t, os.WriteFile(damaged, []byte("{"), 0o600))
 		w.server.commit(func(tx *transaction) {
 			tx.ServerID = 2
 			tx.BeginTime = committed
@@ -207,6 +304,8 @@ func TestArchivedDaysAreRebuiltCorrectedRestoredAndLetGo(t *testing.T) {
 		require.True(w.t, w.receipt(days[4]).Tables["users"].Exact)
 		require.False(w.t, w.receipt(days[5]).Tables["users"].Exact)
 		require.Equal(w.t, fault.Inexact, fault.CodeOf(w.command(checkpoint.Request{Command: service.Rebuild, Day: days[5]})))
+		require.NoError(w.t, os.Remove(damaged))
+		require.Equal(w.t, fault.Inexact, fault.CodeOf(w.command(checkpoint.Request{Command: service.Rebuild, Day: days[7]})))
 		w.finish()
 	})
 }

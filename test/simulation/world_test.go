@@ -31,6 +31,7 @@ var rules = []router.Rule{
 	{Database: database, Match: "*", Output: router.Output{Name: "{table}", Strategy: router.Full, Lake: true, Kafka: true}},
 	{Database: database, Match: "users", Also: true, Output: router.Output{Name: "users_log", Strategy: router.Changelog, Lake: true}},
 	{Database: database, Match: "users", Also: true, Output: router.Output{Name: "users_changed", Strategy: router.Changed, MarkDeletes: true, Lake: true}},
+	{Database: database, Match: "notes", Also: true, Output: router.Output{Name: "notes_log", Strategy: router.Changelog, Lake: true}},
 	{Database: database, Match: "items", Also: true, Output: router.Output{Name: "items_log", Strategy: router.Changelog, Lake: true}},
 	{Database: database, Match: "visits", Also: true, Output: router.Output{Name: "visits_log", Strategy: router.Changelog, Lake: true}},
 }

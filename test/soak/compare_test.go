@@ -12,18 +12,24 @@ import (
 )
 
 // compare checks every output of a day against what MySQL held at its cut and at the one before.
-func (r *round) compare(t *testing.T, day string, before, now contents) {
+func (r *round) compare(t *testing.T, day string, earlier, later contents) {
+	before, now := earlier.tables, later.tables
+	isRefilled := later.additions > earlier.additions
+	changed := now["accounts"]
+	if !isRefilled {
+		changed = without(changed, before["accounts"], 2)
+	}
 	rows := func(output string) oracle.Table { return r.daybook.Rows(t, output, day) }
 	for output, want := range map[string]oracle.Table{
 		"accounts": now["accounts"], "ledger": now["ledger"], "visits": now["visits"], "prices": now["prices"],
-		"accounts_changed": without(now["accounts"], before["accounts"], 2),
+		"accounts_changed": changed,
 		"accounts_new":     without(now["accounts"], before["accounts"], 1),
 		"visits_new":       without(now["visits"], before["visits"], 2),
 	} {
 		oracle.Same(t, day+" "+output, want, rows(output))
 	}
 	for _, table := range []string{"accounts", "ledger", "visits"} {
-		r.replay(t, day, table, rows(table+"_log"), before[table], now[table])
+		r.replay(t, day, table, rows(table+"_log"), before[table], now[table], isRefilled && table == "accounts")
 	}
 	if t.Failed() {
 		t.FailNow()
@@ -56,8 +62,9 @@ func number(t *testing.T, value oracle.Value) int64 {
 }
 
 // replay applies a day's changelog to the rows of the day before. Each change must fit the rows that it meets, so
-// one that is lost or doubled shows even where a later one covers it up.
-func (r *round) replay(t *testing.T, day, table string, log, before, now oracle.Table) {
+// one that is lost or doubled shows even where a later one covers it up. Only a new column updates a row and
+// leaves its stamp alone.
+func (r *round) replay(t *testing.T, day, table string, log, before, now oracle.Table, isRefilled bool) {
 	columns := []string{"id", "stamp"}
 	if table == "ledger" {
 		columns = append(columns, "revision")
@@ -81,7 +88,7 @@ func (r *round) replay(t *testing.T, day, table string, log, before, now oracle.
 			held[id], fits = append(old, row), table == "visits" || len(old) == 0
 			fits = fits && (table != "ledger" || row[2].Text == "0")
 		case "update":
-			held[id], fits = []oracle.Row{row}, len(old) == 1 && number(t, row[1]) > number(t, old[0][1])
+			held[id], fits = []oracle.Row{row}, len(old) == 1 && (number(t, row[1]) > number(t, old[0][1]) || isRefilled && row[1] == old[0][1])
 			fits = fits && (table != "ledger" || number(t, row[2]) == number(t, old[0][2])+1)
 		case "delete":
 			i := slices.IndexFunc(old, func(o oracle.Row) bool { return slices.Equal(o, row) })

@@ -100,7 +100,7 @@ func (r *round) run(t *testing.T) {
 	var before contents
 	for date := time.Date(2020, 6, 14, 0, 0, 0, 0, time.UTC); r.left > 0; date = date.AddDate(0, 0, 1) {
 		day := date.Format(time.DateOnly)
-		if before != nil && r.random.IntN(2) == 0 {
+		if before.tables != nil && r.random.IntN(2) == 0 {
 			r.rereads++
 			r.do(t, 4, "reread", "--all")
 		}

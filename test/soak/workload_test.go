@@ -39,7 +39,11 @@ tables:
 var tables = []string{"accounts", "ledger", "visits", "prices"}
 
 // contents is what MySQL held at one position, by table.
-type contents map[string]oracle.Table
+type contents struct {
+	tables map[string]oracle.Table
+	// additions counts the columns that have been added to accounts. Each has changed every row.
+	additions int
+}
 
 // workload is the database's only writer, so between two of its steps MySQL stands at a known position.
 type workload struct {
@@ -53,7 +57,8 @@ type workload struct {
 	edits        int
 	added, round bool
 	// seen has the contents at each GTID set since watch. It is nil while no cut is expected.
-	seen map[string]contents
+	seen      map[string]contents
+	additions int
 }
 
 // startWorkload fills a new database, and writes to it until the test ends.
@@ -125,6 +130,7 @@ func (w *workload) schemaChange() string {
 		return "ALTER TABLE prices MODIFY price DECIMAL(12,3)"
 	}
 	if w.added = !w.added; w.added {
+		w.additions++
 		return fmt.Sprintf("ALTER TABLE accounts ADD tier INT NOT NULL DEFAULT %d AFTER stamp", w.edits)
 	}
 	return "ALTER TABLE accounts DROP tier"
@@ -178,10 +184,10 @@ func (w *workload) record(t *testing.T) error {
 	if err := w.db.QueryRow("SELECT @@global.gtid_executed").Scan(&position); err != nil {
 		return err
 	}
-	held := contents{}
+	held := contents{tables: map[string]oracle.Table{}, additions: w.additions}
 	for _, table := range tables {
 		var err error
-		if held[table], err = (oracle.Query{Database: w.database, Table: table}).Run(t.Context(), w.db); err != nil {
+		if held.tables[table], err = (oracle.Query{Database: w.database, Table: table}).Run(t.Context(), w.db); err != nil {
 			return err
 		}
 	}
@@ -202,7 +208,7 @@ func (w *workload) at(t *testing.T, position string) contents {
 	w.Lock()
 	defer w.Unlock()
 	held := w.seen[position]
-	if w.seen = nil; held == nil {
+	if w.seen = nil; held.tables == nil {
 		t.Fatalf("the day was cut at %s, where MySQL never stood after sync was started", position)
 	}
 	return held
