@@ -154,15 +154,14 @@ func TestAnOutputThatWasDownForLongerThanTheKeptDaysStartsAgain(t *testing.T) {
 func TestARestoreThatUndoesAnotherLosesNothingLive(t *testing.T) {
 	simulate(t, seed.Get(t), shop(0), func(w *world) {
 		w.startAndRead()
-		early := w.checkpoint()
-		w.awaitTopic("users")
-		w.touch("users")
 		w.awaitTopic("users")
 		w.topic.setDown(true)
+		w.touch("users")
+		early := w.checkpoint()
 		w.server.commit(func(tx *transaction) { tx.insert("users", record{"id": 500}) })
 		late := w.checkpoint()
 
-		// The output moves on to the restored lake's numbers, and gets none of the log.
+		// The output takes the first change from the restored lake, and so moves on to that one's numbers.
 		w.stopAll()
 		w.server.setDown(true)
 		w.topic.setDown(false)
@@ -207,11 +206,9 @@ func TestATableThatLivesForPartOfADayKeepsItsChanges(t *testing.T) {
 		w.startAndRead()
 		w.stopAll()
 		dayBefore := w.endDay()
-		w.server.commit(func(tx *transaction) {
-			tx.create("notes", "id", "v")
-			tx.insert("notes", record{"id": 1})
-			tx.drop("notes")
-		})
+		w.server.commit(func(tx *transaction) { tx.create("notes", "id", "v") })
+		w.server.commit(func(tx *transaction) { tx.insert("notes", record{"id": 1}) })
+		w.server.commit(func(tx *transaction) { tx.drop("notes") })
 		w.start()
 		w.await("the compaction", func() bool { return w.saved().Compacted == dayBefore })
 		require.EqualValues(w.t, 1, w.receipt(w.closeDay()).Tables["notes_log"].Rows)
@@ -246,6 +243,8 @@ func TestAStopDuringAComparisonKeepsTheRowsThatWereRead(t *testing.T) {
 	simulate(t, seed.Get(t), shop(0), func(w *world) {
 		w.startAndRead()
 		w.awaitTopic("users")
+		w.closeDay()
+		time.Sleep(time.Minute) // Nothing else reads the state then.
 		w.onOperation(func(p *process, operation storetest.Operation) {
 			if operation.Kind == "Open" && strings.Contains(operation.Name, "shop.users/") {
 				p.cancel()
