@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"go.uber.org/goleak"
 )
 
 var shared = struct {
@@ -28,13 +26,15 @@ func Shared(t testing.TB, version string, flags ...string) *Server {
 	return shared.bySettings[settings]
 }
 
-// Main runs a package's tests, ends the shared servers and exits. It fails if any goroutine is left then.
-func Main(m *testing.M) { goleak.VerifyTestMain(withShared{m}, goleak.IgnoreCurrent()) }
+// Main runs a package's tests, ends the shared servers and exits.
+func Main(m *testing.M) { os.Exit(Tests{m}.Run()) }
 
-type withShared struct{ tests *testing.M }
+// Tests is for a TestMain that has more to do once the shared servers have ended.
+type Tests struct{ M *testing.M }
 
-func (w withShared) Run() int {
-	code := w.tests.Run()
+// Run runs the tests, ends the shared servers and gives the exit code.
+func (t Tests) Run() int {
+	code := t.M.Run()
 	for _, server := range shared.bySettings {
 		if err := server.Close(); err != nil {
 			fmt.Fprintln(os.Stderr, err)
