@@ -51,7 +51,7 @@ var charsets = map[string]charset{
 	"gb18030":  gb18030.charset(simplifiedchinese.GB18030, gb18030Corrections...),
 	"big5":     doubleByte.charset(traditionalchinese.Big5, big5Corrections...),
 	"euckr":    doubleByte.charset(korean.EUCKR),
-	"sjis":     shiftJIS.charset(japanese.ShiftJIS, sjisCorrections...),
+	"sjis":     withWideBackslash(shiftJIS.charset(japanese.ShiftJIS, sjisCorrections...)),
 	"cp932":    shiftJIS.charset(japanese.ShiftJIS, cp932Corrections...),
 	"ujis":     eucJP.charset(japanese.EUCJP, ujisCorrections...),
 	"eucjpms":  eucJP.charset(japanese.EUCJP, eucjpmsCorrections...),

@@ -42,6 +42,18 @@ func (l layout) encoder(decode decoder) encoder {
 	}
 }
 
+// withWideBackslash gives a backslash the longer of its two codes in sjis, as the server does when it converts text.
+func withWideBackslash(c charset) charset {
+	encode := c.encode
+	c.encode = func(dst []byte, r rune) []byte {
+		if r == '\\' {
+			return append(dst, 0x81, 0x5F)
+		}
+		return encode(dst, r)
+	}
+	return c
+}
+
 // fourByteCode is the nth of GB 18030's codes of four bytes.
 func fourByteCode(n int) []byte {
 	return []byte{byte(0x81 + n/12600), byte('0' + n/1260%10), byte(0x81 + n/10%126), byte('0' + n%10)}
